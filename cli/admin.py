@@ -12,8 +12,9 @@ from ..analytics.phrasing import counted
 from ..core.codec import encode
 from ..core.config import load_config
 from ..core.db import jobs
+from ..core.db.accounts import load_owner, remove_owner, save_owner
+from ..core.db.backups import make_backup, restore_backup
 from ..core.db.database import Store
-from ..core.db.installation_owners import load_owner, remove_owner, save_owner
 from ..core.db.jobs import Failure, JobKind, mark
 from ..core.db.phrases import replace_phrases
 from ..core.db.roster import load_chair, load_roster, venues_of
@@ -32,8 +33,7 @@ from ..plugin.service.digest import build_digest, opted_out
 from ..plugin.service.roster import read_chair
 from ..plugin.service.urls import INVITATION_LIFE
 from ..plugin.webhooks import venue_secret
-from ..workers import admin
-from ..workers.admin import VenueStatus, read_status
+from ..workers.admin import VenueStatus, read_status, set_signals
 from ..workers.doctor import examine
 from ..workers.jobs.context import Context
 from ..workers.jobs.sending import why_no_digests
@@ -67,7 +67,7 @@ def connect(venue: str, config: Path | None) -> None:
     """Follow an OpenReview venue, such as Conf.org/2030/Conference. This only reads."""
     given = load_config(config)
     with installation() as context, context.openreview() as client:
-        names = admin.read_live_names(client, venue)
+        names = connecting.read_live_names(client, venue)
         with context.store.writing() as connection:
             configured = config_changes.configure_for_import(connection, names.id, given)
             connecting.connect(connection, names)
@@ -125,7 +125,7 @@ def roster(venue: str, file: Path) -> None:
 def signals(venue: str, file: Path) -> None:
     """Replace the venue's outside signals with a table of review_id, name, value."""
     with installation(venue) as context:
-        table = admin.set_signals(context.store, venue, file)
+        table = set_signals(context.store, venue, file)
     describe(Export(problems=table.problems))
     click.echo(f"{venue} has {counted(len(table.signals), 'signal')}.")
 
@@ -353,3 +353,24 @@ def send(venue: str) -> None:
         chairs = roster.keys() - opted_out(connection, venue)
         mark(connection, venue, JobKind.DIGEST, chairs)
     click.echo(f"Of {counted(len(chairs), 'chair')} with digests on, those with news will get one.")
+
+
+@click.command("backup")
+@_file
+def backup_command(file: Path) -> None:
+    """Write a whole copy of the store to FILE. The service can go on running."""
+    make_backup(load_settings(), file)
+    click.echo(
+        f"{file} holds a whole copy of the store, with the secret key. Anyone who has the file can "
+        "read every review and sign in as any chair, so keep it private."
+    )
+
+
+@click.command("restore")
+@_file
+def restore_command(file: Path) -> None:
+    """Fill a home folder that has no store from FILE, which `chairside backup` made."""
+    settings = load_settings()
+    for notice in restore_backup(settings, file):
+        click.echo(notice)
+    click.echo(f"The store and its secret key are restored in {settings.home}.")

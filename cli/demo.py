@@ -14,14 +14,13 @@ from ..core.logs import start_logging
 from ..core.permissions import chair_id
 from ..core.settings import load_settings
 from ..core.venue import Venue
-from ..plugin.web.listening import address_of, listen
 from ..workers.analysis_folder import write_analysis
 from ..workers.demo.simulation import SimulatedCycle, write_simulated_cycle
 from ..workers.loading import load_venue
 from ..workers.one_shot import assess_venue
 from ..workers.output_folder import staged_output
 from ..workers.static_site import write_reports
-from ..workers.supervisor import supervise
+from ..workers.supervisor import listen, supervise
 from . import common
 from .common import describe, progress_bars
 from .report import announce
@@ -73,6 +72,7 @@ def _without_forum_links(venue: Venue) -> Venue:
 def _serve(port: int, submissions: int, seed: int) -> None:
     """Run the service in a temporary home, with none of the user's own settings."""
     # Only now, so that the plain demo doesn't wait for the service's libraries to load.
+    from ..plugin.service.urls import address_of
     from ..workers.demo.live import GUESTS, load_demo
     from .admin import installation
 

@@ -29,15 +29,12 @@ COMMANDS = {
     "status": ("admin", "Show what the service holds, has still to do, and has set aside."),
     "retry": ("admin", "Run the jobs that failed again."),
     "doctor": ("admin", "Check the database, broker, models, mail and OpenReview account."),
-    "backup": (
-        "backup",
-        "Write a whole copy of the store and its key, even while the service runs.",
-    ),
-    "restore": ("backup", "Fill an empty home folder from a backup."),
+    "backup": ("admin", "Write a whole copy of the store and its key, even while it is in use."),
+    "restore": ("admin", "Fill an empty home folder from a backup."),
     "purge": ("admin", "Delete all that the store holds about a venue."),
-    "web": ("web", "Run only the service's web process."),
-    "worker": ("worker", "Run only a worker."),
-    "scheduler": ("scheduler", "Run only the scheduler."),
+    "web": ("processes", "Run only the service's web process."),
+    "worker": ("processes", "Run only a worker."),
+    "scheduler": ("processes", "Run only the scheduler."),
 }
 
 
@@ -45,7 +42,9 @@ class BadInput(click.ClickException):
     exit_code = 2
 
 
-class Commands(click.Group):
+class LazyCommands(click.Group):
+    """Imports a command only when it runs, and turns its errors into a message and status 2."""
+
     def list_commands(self, ctx: click.Context) -> list[str]:
         return list(COMMANDS)
 
@@ -72,7 +71,7 @@ class Commands(click.Group):
             raise BadInput(message) from error
 
 
-@click.group(cls=Commands, context_settings={"help_option_names": ["-h", "--help"]})
+@click.group(cls=LazyCommands, context_settings={"help_option_names": ["-h", "--help"]})
 @click.version_option(package_name="chairside")
 def main() -> None:
     """Chairside tells program chairs which submissions need them, and why."""

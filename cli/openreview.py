@@ -17,16 +17,13 @@ from ..plugin.openreview.hook import LostSetting, install_hook, refuse_losses, r
 from ..plugin.openreview.posting import (
     POSTING,
     Posting,
-    create_report_invitation,
     load_posted,
     program_chairs,
 )
 from ..plugin.openreview.pull import pull_venue
-from ..plugin.service.connecting import start_posting
+from ..plugin.service.connecting import connected_names, read_live_names, turn_on_posting
 from ..plugin.webhooks import venue_secret
-from ..workers import admin
-from ..workers.admin import read_live_names
-from ..workers.jobs.sending import notes_to_post
+from ..workers.jobs.posting import notes_to_post
 from ..workers.output_folder import staged_output
 from . import common
 from .admin import installation
@@ -161,7 +158,7 @@ def preview(venue: str, show: int, readers: str) -> None:
     count, posting = 0, Posting(_AUDIENCES[readers], has_summary=True)
     with installation(venue) as context, context.openreview() as client:
         with context.store.reading() as connection:
-            names = admin.connected_names(connection, venue)
+            names = connected_names(connection, venue)
             ids = sorted(stored_submission_ids(connection, venue))
         members = program_chairs(client, names)
         for batch in batches(ids):
@@ -182,15 +179,12 @@ def on(venue: str, readers: str) -> None:
 
     Run it again with other readers to share the posted notes, or to take them back.
     """
-    posting = Posting(_AUDIENCES[readers], has_summary=True, has_private_edits=True)
     with installation(venue) as context, context.openreview() as client:
         with context.store.reading() as connection:
-            names = admin.connected_names(connection, venue)
-        create_report_invitation(client, names, posting.audience)
-        with context.store.writing() as connection:
-            start_posting(connection, venue, posting)
+            names = connected_names(connection, venue)
+        turn_on_posting(client, context.store, names, _AUDIENCES[readers])
     click.echo(f"Posting is on, through {names.report_invitation}.")
-    click.echo(f"Readers: {_DESCRIPTIONS[posting.audience]}.")
+    click.echo(f"Readers: {_DESCRIPTIONS[_AUDIENCES[readers]]}.")
 
 
 @posting_command.command()

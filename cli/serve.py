@@ -2,14 +2,13 @@
 
 import click
 
-from ..core.db.installation_owners import is_unclaimed
+from ..core.db.accounts import is_unclaimed
 from ..core.logs import start_logging
 from ..core.settings import load_settings
 from ..plugin.ingest.upgrade import open_upgraded_store
-from ..plugin.service.urls import ServedUrl, ServiceUrls
-from ..plugin.web.listening import address_of, listen
+from ..plugin.service.urls import ServedUrl, ServiceUrls, address_of
 from ..plugin.webhooks import Verifier
-from ..workers.supervisor import supervise
+from ..workers.supervisor import listen, supervise
 from . import common
 
 

@@ -1,4 +1,4 @@
-"""What an operator does: setting up a venue, and reading the service's status."""
+"""Reads the service's status and replaces a venue's signals, for the operator's commands."""
 
 from dataclasses import dataclass, replace
 from datetime import UTC, datetime
@@ -16,31 +16,15 @@ from ..core.db.venues import (
     save_records,
     venue_names,
 )
-from ..core.errors import ChairsideError
 from ..core.records import Review
 from ..plugin.importers.extras import SignalTable, read_signals
-from ..plugin.openreview.client import Client, Pause, current_pauses, lockout_end
-from ..plugin.openreview.names import CONNECTED, VenueNames
+from ..plugin.ingest.importing import UNFINISHED_IMPORT, UNFINISHED_IMPORT_NOTICE
+from ..plugin.openreview.client import Pause, current_pauses, lockout_end
+from ..plugin.openreview.names import CONNECTED
 from ..plugin.openreview.poller import POSITION
 from ..plugin.openreview.posting import POSTING, load_posted
 from ..plugin.service.stored_reports import count_reports
 from ..plugin.service.venue_state import FIT_INPUTS, UNREAD
-
-
-def read_live_names(client: Client, venue: str) -> VenueNames:
-    """Fetch the names of the venue's groups and invitations, or refuse a venue on API v1."""
-    if (names := client.read_names(venue)) is None:
-        cure = "Use `chairside pull`, and then `chairside report` or `chairside import`."
-        raise ChairsideError(
-            f"{venue} is on OpenReview's API v1, which has no feed of edits. {cure}"
-        )
-    return names
-
-
-def connected_names(connection: Connection, venue: str) -> VenueNames:
-    if (names := CONNECTED.get(connection, venue)) is None:
-        raise ChairsideError(f"{venue} is not connected. Run `chairside venue connect` first.")
-    return names
 
 
 def set_signals(store: Store, venue: str, path: Path) -> SignalTable:
@@ -59,7 +43,7 @@ def set_signals(store: Store, venue: str, path: Path) -> SignalTable:
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
-class Counts:
+class StatusCounts:
     submissions: int
     reviews: int
     pending: int
@@ -69,7 +53,7 @@ class Counts:
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
-class VenueStatus(Counts):
+class VenueStatus(StatusCounts):
     pending_by_kind: dict[str, int]
     chairs: int
     connected: bool
@@ -85,7 +69,7 @@ class VenueStatus(Counts):
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
-class ServiceStatus(Counts):
+class ServiceStatus(StatusCounts):
     """The counts are sums over the venues."""
 
     venues: dict[str, VenueStatus]
@@ -114,6 +98,9 @@ def _venue_status(connection: Connection, venue: str) -> VenueStatus:
     backlog = jobs.backlog(connection, venue)
     position, fit_inputs = POSITION.get(connection, venue), FIT_INPUTS.get(connection, venue)
     unread = UNREAD.all(connection, venue)
+    problems = [problem for id in sorted(unread) for problem in unread[id].problems]
+    if UNFINISHED_IMPORT.get(connection, venue) is not None:
+        problems.insert(0, UNFINISHED_IMPORT_NOTICE)
     return VenueStatus(
         submissions=count_submissions(connection, venue),
         reviews=count_records(connection, Review, venue),
@@ -128,6 +115,6 @@ def _venue_status(connection: Connection, venue: str) -> VenueStatus:
         posting=POSTING.get(connection, venue) is not None,
         posted=len(load_posted(connection, venue)),
         failures=jobs.failures(connection, venue),
-        problems=[problem for id in sorted(unread) for problem in unread[id].problems],
+        problems=problems,
         unconfirmed=position.unconfirmed if position else (),
     )

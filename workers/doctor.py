@@ -22,9 +22,9 @@ from ..plugin.ingest.upgrade import open_upgraded_store
 from ..plugin.openreview.client import current_pauses, has_account
 from ..plugin.openreview.names import CONNECTED
 from ..plugin.openreview.posting import POSTING, program_chairs
+from ..plugin.service.connecting import read_live_names
 from ..plugin.service.mail import has_smtp, smtp_session
 from ..plugin.webhooks import Verifier
-from .admin import read_live_names
 from .jobs.context import Context
 
 _LONGEST_WAIT = timedelta(minutes=10)

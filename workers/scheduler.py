@@ -5,7 +5,7 @@ from datetime import UTC, datetime, timedelta
 
 from sqlalchemy import Connection
 
-from ..core.db import jobs, sessions
+from ..core.db import accounts, jobs
 from ..core.db.database import Store
 from ..core.db.jobs import JobKind
 from ..core.db.key_value import INSTALLATION, DerivedTable, has_outdated_values
@@ -40,7 +40,7 @@ def sweep(settings: Settings, store: Store) -> None:
     with store.writing() as connection:
         jobs.release_abandoned(connection)
         if jobs.take_turn(connection, INSTALLATION, "tidy", datetime.now(UTC) + _BETWEEN_TIDYING):
-            sessions.forget_expired(connection)
+            accounts.forget_expired(connection)
         venues = venue_names(connection)
     for venue in venues:
         with store.writing() as connection:
@@ -58,9 +58,7 @@ def _plan_renewal(connection: Connection, venue: str) -> None:
     _RENEWED.put(connection, venue, _Renewed())
     if not is_outdated:
         return
-    if forums := event_log.all_forums(connection, venue):
-        jobs.mark(connection, venue, JobKind.DETECTED_FORMS)
-        jobs.mark(connection, venue, JobKind.READ, forums, in_background=True)
+    event_log.read_all_again(connection, venue, in_background=True)
     submissions = stored_submission_ids(connection, venue)
     jobs.mark(connection, venue, JobKind.REPORT, submissions, in_background=True)
     if ANALYSED.count(connection, venue):

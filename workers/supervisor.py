@@ -16,6 +16,7 @@ import loky
 import structlog
 
 from ..celery_config import DEFAULT_QUEUE, GPU_QUEUE
+from ..core.errors import ChairsideError
 from .pool import ONE_THREAD
 
 _SUPERVISED = "CHAIRSIDE_SUPERVISED"
@@ -75,6 +76,16 @@ class _Child:
         if now - self._ended >= self._pause:
             self.process.communicate()
             self._start()
+
+
+def listen(host: str, port: int) -> socket.socket:
+    """Open the port on which the web process answers."""
+    family = socket.AF_INET6 if ":" in host else socket.AF_INET
+    try:
+        return socket.create_server((host, port), family=family, backlog=1024)
+    except OSError as error:
+        cause = f"Can't listen on {host}:{port}: {error.strerror}."
+        raise ChairsideError(f"{cause} Choose another --port or --host.") from error
 
 
 def supervise(

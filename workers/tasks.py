@@ -22,7 +22,7 @@ from ..core.logs import reason_for
 from ..core.settings import Settings
 from ..plugin.broker import create_celery, task_name, wake
 from ..plugin.ingest.upgrade import open_upgraded_store
-from .jobs import analyzing, figures, ingesting, sending
+from .jobs import analyzing, figures, ingesting, posting, sending
 from .jobs.context import Context
 from .pool import reduce_garbage_collection
 from .scheduler import sweep
@@ -53,7 +53,7 @@ HANDLERS = {
     ),
     JobKind.FIT: Handler(lambda context, claim: context.reporter.fit(claim)),
     JobKind.REPORT: Handler(lambda context, claim: context.reporter.report(claim), batch_size=50),
-    JobKind.POST: Handler(sending.post_notes, batch_size=20),
+    JobKind.POST: Handler(posting.post_notes, batch_size=20),
     JobKind.ANALYZE: Handler(analyzing.analyze_venue),
     JobKind.DIGEST: Handler(sending.send_digest),
     JobKind.SIGN_IN: Handler(sending.send_sign_in_link, outage_pauses=sending.SIGN_IN_PAUSES),

@@ -74,6 +74,8 @@ class Claim:
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class Backlog:
+    """How many jobs of one kind a venue has, and since when the oldest has been due."""
+
     venue: str
     kind: JobKind
     pending: int
@@ -145,6 +147,12 @@ def is_pending(connection: Connection, venue: str, kind: JobKind, subject: str =
     return connection.scalar(query) is not None
 
 
+def has_pending(connection: Connection, venue: str, kinds: Iterable[JobKind]) -> bool:
+    """Tell whether any job of these kinds is waiting or running."""
+    query = select(jobs.c.kind).filter_by(venue=venue).where(jobs.c.due_at.is_not(None))
+    return connection.scalar(query.where(jobs.c.kind.in_(list(kinds))).limit(1)) is not None
+
+
 def unfinished(connection: Connection, venue: str, kind: JobKind) -> tuple[set[str], set[str]]:
     """Return the subjects for which a change waits, and those whose jobs were set aside."""
     query = select(jobs.c.subject).filter_by(venue=venue, kind=kind)
@@ -177,6 +185,7 @@ def claim(connection: Connection, kind: JobKind, limit: int, duration: timedelta
 
 
 def renew(connection: Connection, claimed: Claim, duration: timedelta) -> None:
+    """Extend the lease on the claimed jobs."""
     statement = update(jobs).where(_unlocked(jobs.c.lease == claimed.lease))
     connection.execute(statement.values(leased_until=datetime.now(UTC) + duration))
 

@@ -12,22 +12,14 @@ from pydantic import ValidationError
 from sqlalchemy import ColumnElement, Connection, delete, func, select
 
 from ..codec import code_revision, decode, encode
-from .database import batches, reusable_upsert, upsert
+from .database import batches, upsert
+from .rows import save_rows
 from .schema import key_values
 
 Value = TypeVar("Value")
 
 INSTALLATION = ""
 """Stands for the venue where a value belongs to none."""
-
-
-_PUT = reusable_upsert(
-    key_values,
-    lambda insert: insert.on_conflict_do_update(
-        index_elements=list(key_values.primary_key),
-        set_={"payload": insert.excluded.payload, "revision": insert.excluded.revision},
-    ),
-)
 
 
 @dataclass(frozen=True)
@@ -53,7 +45,7 @@ class KeyValueTable(Generic[Value]):
     def by_venue(
         self, connection: Connection, venues: Iterable[str], key: str = ""
     ) -> dict[str, Value]:
-        """The value under one key, for each of the venues that has one."""
+        """Return the value under one key, for each of the venues that has one."""
         query = select(key_values.c.venue, key_values.c.payload).filter_by(name=self.name, key=key)
         rows = connection.execute(query.where(key_values.c.venue.in_(list(venues))))
         return self._decoded(sorted(rows))
@@ -69,15 +61,9 @@ class KeyValueTable(Generic[Value]):
         self.put_many(connection, venue, {key: value})
 
     def put_many(self, connection: Connection, venue: str, values: Mapping[str, Value]) -> None:
-        self.put_encoded(connection, venue, {key: encode(value) for key, value in values.items()})
-
-    def put_encoded(
-        self, connection: Connection, venue: str, payloads: Mapping[str, bytes]
-    ) -> None:
-        """For large values, which are better encoded before the transaction begins."""
         common = {"venue": venue, "name": self.name, "revision": self._revision()}
-        if rows := [common | {"key": key, "payload": payloads[key]} for key in sorted(payloads)]:
-            connection.execute(_PUT(connection), rows)
+        rows = (common | {"key": key, "payload": encode(values[key])} for key in sorted(values))
+        save_rows(connection, key_values, rows)
 
     def remove(self, connection: Connection, venue: str, keys: Iterable[str] = ("",)) -> None:
         for batch in batches(sorted(keys)):
@@ -88,7 +74,7 @@ class KeyValueTable(Generic[Value]):
     def replace_all(
         self, connection: Connection, venue: str, values: Mapping[str, Value]
     ) -> set[str]:
-        """Returns the keys whose values were added, changed or removed."""
+        """Replace the venue's values, and return the keys that were added, changed or removed."""
         old = self.all(connection, venue)
         changed = {key for key in old.keys() | values.keys() if old.get(key) != values.get(key)}
         self.remove(connection, venue, changed - values.keys())
@@ -110,13 +96,13 @@ class KeyValueTable(Generic[Value]):
 
 
 class DerivedTable(KeyValueTable[Value]):
-    """For what workers can make again, such as reports. It outlives the code that made it.
+    """Holds values that workers can make again, each with the revision of the code that made it.
 
     After an upgrade a value is still handed out if it decodes, and counts as absent if not.
     """
 
     def keys(self, connection: Connection, venue: str) -> set[str]:
-        """Those that have a value, whether or not it decodes."""
+        """Return the keys that have a value, whether or not it decodes."""
         return set(connection.scalars(select(key_values.c.key).where(self._of(venue))))
 
     def is_current(self, connection: Connection, venue: str, key: str = "") -> bool:
@@ -135,7 +121,7 @@ class DerivedTable(KeyValueTable[Value]):
 
 
 def has_outdated_values(connection: Connection, venue: str) -> bool:
-    """Whether any of the venue's derived values was made by other code than this."""
+    """Tell whether any of the venue's derived values was made by other code than this."""
     query = (
         select(key_values.c.key)
         .filter_by(venue=venue)

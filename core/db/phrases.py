@@ -12,13 +12,11 @@ from .rows import lock, save_rows
 from .schema import planted_phrases
 from .venues import stored_submission_ids
 
-_IDS_A_QUERY = 500
-
 
 def load_phrases(connection: Connection, venue: str, ids: Collection[str]) -> Phrases:
     """Load the phrases of these submissions, and those that were hidden in all."""
     phrases = defaultdict(set)
-    for some in batches([EVERY_SUBMISSION, *ids], _IDS_A_QUERY):
+    for some in batches([EVERY_SUBMISSION, *ids]):
         query = select(planted_phrases).filter_by(venue=venue)
         for row in connection.execute(query.where(planted_phrases.c.submission_id.in_(some))):
             phrases[row.submission_id].add(row.phrase)
@@ -32,7 +30,7 @@ def replace_phrases(
     lock(connection, planted_phrases, venue)
     stored = load_phrases(connection, venue, ids)
     changed = {id for id in {*stored, *phrases} if {*stored.get(id, ())} != {*phrases.get(id, ())}}
-    for some in batches(sorted(changed), _IDS_A_QUERY):
+    for some in batches(sorted(changed)):
         outdated = delete(planted_phrases).filter_by(venue=venue)
         connection.execute(outdated.where(planted_phrases.c.submission_id.in_(some)))
     rows = (

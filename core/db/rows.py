@@ -5,9 +5,9 @@ from functools import cache
 from typing import Any, TypeVar
 
 from pydantic import TypeAdapter
-from sqlalchemy import Connection, Row, Table, func, select
+from sqlalchemy import Connection, Executable, Row, Table, func, select
 
-from .database import upsert
+from .database import Upsert, reusable_upsert
 
 Value = TypeVar("Value")
 
@@ -25,16 +25,25 @@ def to_row(table: Table, value: object, **given: object) -> dict[str, object]:
     return given | {name: getattr(value, name) for name in table.c.keys() - given.keys()}
 
 
+def save_row(connection: Connection, table: Table, value: object, **given: object) -> None:
+    """Save the row that `to_row` makes of the value."""
+    save_rows(connection, table, [to_row(table, value, **given)])
+
+
 def save_rows(connection: Connection, table: Table, rows: Iterable[Mapping[str, object]]) -> None:
     """Insert the rows, each in place of any that has its primary key."""
-    if not (rows := list(rows)):
-        return
-    insert = upsert(connection, table)
-    if changes := {c.name: insert.excluded[c.name] for c in table.c if not c.primary_key}:
-        key = list(table.primary_key)
-        connection.execute(insert.on_conflict_do_update(index_elements=key, set_=changes), rows)
-    else:
-        connection.execute(insert.on_conflict_do_nothing(), rows)
+    if rows := list(rows):
+        connection.execute(_replacing_insert(table)(connection), rows)
+
+
+@cache
+def _replacing_insert(table: Table) -> Callable[[Connection], Executable]:
+    def complete(insert: Upsert) -> Executable:
+        if changes := {c.name: insert.excluded[c.name] for c in table.c if not c.primary_key}:
+            return insert.on_conflict_do_update(index_elements=table.primary_key, set_=changes)
+        return insert.on_conflict_do_nothing()
+
+    return reusable_upsert(table, complete)
 
 
 def lock(connection: Connection, table: Table, scope: str) -> None:

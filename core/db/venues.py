@@ -12,9 +12,11 @@ from typing import Any
 from sqlalchemy import (
     ColumnElement,
     Connection,
-    Executable,
+    Row,
+    Select,
     bindparam,
     delete,
+    exists,
     func,
     or_,
     select,
@@ -99,17 +101,9 @@ def replace_records(
     old = {(row.record_id, row.at, row.digest): row for row in connection.execute(query)}
     new = {(record.id, record.at, digest(_content(record))): record for record in records}
     stale = [key for key in old.keys() - new.keys() if key[1] in superseded[old[key].submission_id]]
-    for key in stale:
-        row = old[key]._mapping
-        connection.execute(delete(versions).where(*(c == row[c] for c in versions.primary_key)))
-    in_use = {key[2] for key in (old.keys() - stale) | new.keys()}
-    if unused := {key[2] for key in stale} - in_use:
-        connection.execute(
-            delete(contents).filter_by(venue=venue).where(contents.c.digest.in_(unused))
-        )
+    _delete_versions(connection, venue, [old[key] for key in stale])
     news = [record for key, record in new.items() if key not in old or old[key].seen != record.seen]
     changed = {old[key].submission_id for key in stale}
-    index_submissions(connection, venue, {k[0] for k in stale if old[k].kind == _NAMES[Submission]})
     for batch in batches(news):
         changed |= _save_batch(connection, venue, batch)
     mark(connection, venue, JobKind.REPORT, changed)
@@ -118,19 +112,13 @@ def replace_records(
 def remove_versions(connection: Connection, venue: str, records: Iterable[AnyRecord]) -> None:
     """Delete all versions that have a record's id and time, and their content with them."""
     for record in records:
-        own = {"venue": venue, "kind": kind_name(record), "record_id": record.id}
-        removed = delete(versions).filter_by(**own, at=record.at).returning(versions.c.digest)
-        _drop_unused_contents(connection, own, set(connection.scalars(removed)))
-        _index_any_submissions(connection, venue, [record])
+        _delete_versions(connection, venue, connection.execute(_versions_at(venue, record)).all())
 
 
 def remove_deletion(connection: Connection, venue: str, deletion: AnyRecord) -> None:
     """Take back a version that marks a record as deleted, so that the record counts again."""
-    own = {"venue": venue, "kind": kind_name(deletion), "record_id": deletion.id}
-    removed = delete(versions).filter_by(**own, at=deletion.at, deleted=True)
-    digests = set(connection.scalars(removed.returning(versions.c.digest)))
-    _drop_unused_contents(connection, own, digests)
-    _index_any_submissions(connection, venue, [deletion])
+    query = _versions_at(venue, deletion).filter_by(deleted=True)
+    _delete_versions(connection, venue, connection.execute(query).all())
     mark(connection, venue, JobKind.REPORT, [deletion.submission_id])
 
 
@@ -145,19 +133,14 @@ def rewrite_records(
     query = select(versions, contents.c.payload).join(contents, _has_content(venue))
     for ids in batches(stored_submission_ids(connection, venue)):
         chosen = query.where(versions.c.venue == venue, versions.c.submission_id.in_(ids))
-        rewritten = []
+        outdated, rewritten = [], []
         for row in connection.execute(chosen).all():
-            old: AnyRecord = replace(
-                decode(_KINDS[row.kind], row.payload), at=row.at, seen=row.seen
-            )
-            if (new := change(old)) != old:
-                own = {"venue": venue, "kind": row.kind, "record_id": row.record_id}
-                connection.execute(delete(versions).filter_by(**own, at=row.at, digest=row.digest))
-                _drop_unused_contents(connection, own, {row.digest})
+            if (new := change(old := _decoded(row))) != old:
+                outdated.append(row)
                 rewritten.append(new)
-        changed |= {record.submission_id for record in rewritten}
+        _delete_versions(connection, venue, outdated)
         save_records(connection, venue, rewritten)
-        _index_any_submissions(connection, venue, rewritten)
+        changed |= {record.submission_id for record in rewritten}
     return changed
 
 
@@ -283,13 +266,23 @@ def _has_content(venue: str) -> ColumnElement[bool]:
     return (contents.c.venue == venue) & (contents.c.digest == versions.c.digest)
 
 
-def _drop_unused_contents(
-    connection: Connection, record: Mapping[str, str], digests: set[str]
-) -> None:
-    """Delete those of the contents to which no version of the record points any more."""
-    in_use = set(connection.scalars(select(versions.c.digest).filter_by(**record)))
-    unused = contents.c.digest.in_(digests - in_use)
-    connection.execute(delete(contents).filter_by(venue=record["venue"]).where(unused))
+def _versions_at(venue: str, record: AnyRecord) -> Select[Any]:
+    key = {"kind": kind_name(record), "record_id": record.id, "at": record.at}
+    return select(versions).filter_by(venue=venue, **key)
+
+
+def _delete_versions(connection: Connection, venue: str, rows: Sequence[Row[Any]]) -> None:
+    """Delete these rows of `versions`, and the contents to which no other version points."""
+    if not rows:
+        return
+    keys = [{column.name: row._mapping[column] for column in versions.primary_key} for row in rows]
+    matches = {column.name: column == bindparam(column.name) for column in versions.primary_key}
+    connection.execute(delete(versions).where(*matches.values()), keys)
+    del matches["at"]
+    content = delete(contents).filter_by(venue=bindparam("venue"), digest=bindparam("digest"))
+    connection.execute(content.where(~exists().where(*matches.values())), keys)
+    submissions = {row.record_id for row in rows if row.kind == _NAMES[Submission]}
+    index_submissions(connection, venue, submissions)
 
 
 def _is_latest(*alike: str) -> ColumnElement[bool]:
@@ -312,10 +305,11 @@ def _load(
         .join(contents, _has_content(venue))
         .where(versions.c.venue == venue, *conditions)
     )
-    if submission_ids is None:
-        return _decoded(connection, [query])
-    chosen = batches(list(submission_ids))
-    return _decoded(connection, [query.where(versions.c.submission_id.in_(ids)) for ids in chosen])
+    queries = [query]
+    if submission_ids is not None:
+        chosen = batches(list(submission_ids))
+        queries = [query.where(versions.c.submission_id.in_(ids)) for ids in chosen]
+    return (_decoded(row) for one in queries for row in connection.execute(one))
 
 
 def kind_name(record: AnyRecord) -> str:
@@ -328,11 +322,9 @@ def _content(record: AnyRecord) -> bytes:
     return encode(replace(record, at=UNDATED, seen=None))
 
 
-def _decoded(connection: Connection, queries: Iterable[Executable]) -> Iterator[AnyRecord]:
-    for query in queries:
-        for kind, at, seen, payload in connection.execute(query):
-            record: AnyRecord = decode(_KINDS[kind], payload)
-            yield replace(record, at=at, seen=seen)
+def _decoded(row: Row[Any]) -> AnyRecord:
+    record: AnyRecord = decode(_KINDS[row.kind], row.payload)
+    return replace(record, at=row.at, seen=row.seen)
 
 
 def _save_batch(connection: Connection, venue: str, records: Sequence[AnyRecord]) -> set[str]:
@@ -366,14 +358,9 @@ def _save_batch(connection: Connection, venue: str, records: Sequence[AnyRecord]
         where=seen.is_not(None) & or_(versions.c.seen.is_(None), seen < versions.c.seen),
     ).returning(versions.c.submission_id)
     changed = set(connection.execute(statement, [rows[key] for key in sorted(rows)]).scalars())
-    _index_any_submissions(connection, venue, (one for one in records if one.id in changed))
+    submissions = {record.id for record in records if isinstance(record, Submission)}
+    index_submissions(connection, venue, submissions & changed)
     return changed
-
-
-def _index_any_submissions(
-    connection: Connection, venue: str, records: Iterable[AnyRecord]
-) -> None:
-    index_submissions(connection, venue, {one.id for one in records if isinstance(one, Submission)})
 
 
 _CONFIG = select(venues.c.config).filter_by(venue=bindparam("venue"))

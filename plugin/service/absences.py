@@ -10,7 +10,7 @@ from sqlalchemy import Connection, delete, select
 from ...analytics.progress.overview import Overview
 from ...analytics.progress.tasks import Grouping, PendingTask, grouped, most_pressing_first
 from ...core.db import submission_index
-from ...core.db.rows import from_row, save_rows, to_row
+from ...core.db.rows import from_row, save_row
 from ...core.db.schema import emergency_invitations
 from ...core.db.venues import load_submissions
 from ...core.identifiers import Pseudonyms
@@ -39,9 +39,8 @@ def invitations_on(
     """Return who was asked to review these submissions, by id and oldest first."""
     audiences, invitations = chair_view.audiences(connection, ids), defaultdict(list)
     query = select(emergency_invitations).filter_by(venue=chair_view.venue).order_by("at")
-    for row in connection.execute(
-        query.where(emergency_invitations.c.submission_id.in_(audiences))
-    ):
+    query = query.where(emergency_invitations.c.submission_id.in_(audiences))
+    for row in connection.execute(query):
         one = from_row(EmergencyInvitation, row)
         is_named = Rights(audience=audiences[one.submission_id]).can_view_note(one.audience)
         invitations[one.submission_id].append(one if is_named else replace(one, person=""))
@@ -56,8 +55,7 @@ def record_invitation(connection: Connection, chair_view: ChairView, id: str, pe
         by=chair_view.chair.display_name,
         at=datetime.now(UTC),
     )
-    row = to_row(emergency_invitations, invitation, venue=chair_view.venue)
-    save_rows(connection, emergency_invitations, [row])
+    save_row(connection, emergency_invitations, invitation, venue=chair_view.venue)
 
 
 def remove_invitation(connection: Connection, chair_view: ChairView, id: str, person: str) -> None:
@@ -78,7 +76,7 @@ class LateAuthor:
 def late_authors(
     connection: Connection, venue: str, overview: Overview, pseudonyms: Pseudonyms
 ) -> list[LateAuthor]:
-    """List them, those who owe most first. Only the submissions in `overview` count either way."""
+    """Find the late reviewers who wrote a submission in `overview`. Who owes most comes first."""
     entries = {entry.submission_id: entry for entry in overview.active}
     late = (one for one in overview.pending_tasks if _is_late_or_absent(one, overview.phase))
     people = grouped(most_pressing_first(late), Grouping.PERSON)

@@ -1,4 +1,4 @@
-"""Calls for many submissions at once: what one would do, making it, and undoing it.
+"""Makes draft decisions ("calls") for a whole list at once, with a preview and an undo.
 
 A bulk call reaches no submission with a pending call, so undoing it has nothing to restore.
 """

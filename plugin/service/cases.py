@@ -7,7 +7,7 @@ from datetime import datetime
 
 from sqlalchemy import Connection, select
 
-from ...core.db.rows import from_row, save_rows, to_row
+from ...core.db.rows import from_row
 from ...core.db.schema import case_steps
 from ...core.permissions import Rights
 from ...core.records import Audience
@@ -42,11 +42,6 @@ def load_steps(
     for row in connection.execute(query):
         steps[row.submission_id].append(from_row(CaseStep, row))
     return dict(steps)
-
-
-def save_step(connection: Connection, venue: str, submission_id: str, step: CaseStep) -> None:
-    row = to_row(case_steps, step, venue=venue, submission_id=submission_id)
-    save_rows(connection, case_steps, [row])
 
 
 def visible_steps(

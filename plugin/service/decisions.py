@@ -21,9 +21,9 @@ from ...core.db.rows import lock
 from ...core.db.venues import load_decisions, load_setup
 from ...core.records import UNDATED, Platform, VenueFacts
 from ...core.report import QueueEntry
+from .chair_input import ChairInput, InputTable
 from .chair_view import ChairView
 from .decision_labels import DecisionLabels, one_line
-from .notes_and_questions import ChairInput, load_input, save_unless_changed
 from .stored_reports import DecisionSummary
 
 
@@ -73,6 +73,7 @@ class CallState(StrEnum):
 
 
 _NO_DRAFT = DraftDecision()
+_DRAFTS = InputTable(schema.draft_decisions, DraftDecision)
 
 
 class DraftDecisions:
@@ -197,17 +198,15 @@ def save_draft_decision(
     A row's form sends its comment with every click. A comment that is unchanged therefore keeps the
     label for which it was written, unless the chair clicked `for_comment`, to save just that.
     """
-    table, venue = schema.draft_decisions, chair_view.venue
-    lock(connection, table, venue)
-    old = load_input(connection, table, DraftDecision, venue=venue, submission_id=id)
+    lock(connection, _DRAFTS.table, chair_view.venue)
+    old = _DRAFTS.load(connection, chair_view, id)
     is_written_now = for_comment or draft.comment != old.comment
     draft = replace(
         draft,
         comment_for=draft.label if is_written_now else old.comment_for,
         decision_seen_since=decided_since(connection, chair_view.venue, [id]).get(id, UNDATED),
     )
-    signed = draft.signed(chair_view.chair)
-    return save_unless_changed(connection, table, signed, seen, venue=venue, submission_id=id)
+    return _DRAFTS.save(connection, chair_view, id, draft, seen)
 
 
 def load_drafts(

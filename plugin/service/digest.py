@@ -1,5 +1,6 @@
 """A chair's digest: what they must do next, and what has changed since their last one."""
 
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from datetime import UTC, datetime, timedelta
 
@@ -12,7 +13,7 @@ from ...analytics.phrasing import counted, number
 from ...analytics.triage.ranking import Urgency, tier
 from ...core import codec
 from ...core.config import DigestConfig
-from ...core.db.rows import from_row, save_rows, to_row
+from ...core.db.rows import from_row, save_row, save_rows
 from ...core.db.schema import digest_opt_outs, last_digests, sent_digests
 from ...core.records import Status
 from ...core.report import Flag, QueueEntry
@@ -142,11 +143,12 @@ class Digest:
 
     def as_mail(self, addresses: ServiceUrls) -> Mail:
         opt_out = addresses.opt_out(self.venue, self.chair_id)
+        context = {"digest": self, "addresses": addresses, "opt_out": opt_out}
         return Mail(
             id=codec.digest(opt_out.encode() + codec.encode(self.told)),
             subject=self.subject,
-            text=self._render("txt", addresses),
-            html=self._render("html", addresses),
+            text=render("mail/digest.txt", **context),
+            html=render("mail/digest.html", **context),
             opt_out=opt_out,
         )
 
@@ -161,25 +163,13 @@ class Digest:
         text = f"There is news for you as a chair of {name}. Read it at <{link}>."
         return f"{title}: your digest", f"{text}\n\nYou can turn these messages off there."
 
-    def _render(self, suffix: str, addresses: ServiceUrls) -> str:
-        opt_out = addresses.opt_out(self.venue, self.chair_id)
-        return render(f"mail/digest.{suffix}", digest=self, addresses=addresses, opt_out=opt_out)
-
 
 def build_digest(connection: Connection, chair_view: ChairView) -> Digest | None:
     """Return the digest that this chair would get now, or None if there is nothing to tell."""
     told = last_digest(connection, chair_view)
     queue, awaited = chair_view.queue_and_awaited(connection, with_reviews=True)
     questions = question_news(connection, chair_view)
-    items = (
-        _item(
-            e,
-            told.standings.get(e.submission_id, EntrySnapshot()),
-            questions.get(e.submission_id, {}),
-        )
-        for e in queue
-    )
-    news = [item for item in items if item.changes or item.flags]
+    news = _news(queue, told.standings, questions)
     today = chair_view.today(queue, len(awaited))
     steps = {step.name: step.count for step in today.steps}
     # A deadline passes without any note being posted, and that is news too.
@@ -203,9 +193,9 @@ def build_digest(connection: Connection, chair_view: ChairView) -> Digest | None
 def record_sent(connection: Connection, digest: Digest) -> None:
     """Note what the chair has been told, and keep the digest for its page."""
     key, number = {"venue": digest.venue, "chair_id": digest.chair_id}, digest.told.digests
-    save_rows(connection, last_digests, [to_row(last_digests, digest.told, **key)])
+    save_row(connection, last_digests, digest.told, **key)
     earlier = {item.entry.submission_id: item.before for item in digest.items}
-    save_rows(connection, sent_digests, [key | {"number": number, "earlier": earlier}])
+    save_row(connection, sent_digests, _Sent(earlier), number=number, **key)
     connection.execute(delete(sent_digests).filter_by(number=number - _DIGESTS_KEPT, **key))
 
 
@@ -218,13 +208,10 @@ def news_of_sent_digest(
     key = {"venue": chair_view.venue, "chair_id": chair_view.chair.id, "number": number}
     if (row := connection.execute(select(sent_digests).filter_by(**key)).first()) is None:
         return None
-    sent = from_row(_Sent, row)
-    queue = chair_view.queue(connection, with_reviews=True)
-    entries = {entry.submission_id: entry for entry in queue}
-    questions = question_news(connection, chair_view)
-    visible = ((id, before) for id, before in sent.earlier.items() if id in entries)
-    items = (_item(entries[id], before, questions.get(id, {})) for id, before in visible)
-    return [item for item in items if item.changes or item.flags]
+    earlier = from_row(_Sent, row).earlier
+    entries = {e.submission_id: e for e in chair_view.queue(connection, with_reviews=True)}
+    visible = (entries[id] for id in earlier if id in entries)
+    return _news(visible, earlier, question_news(connection, chair_view))
 
 
 def last_digest(connection: Connection, chair_view: ChairView) -> LastDigest:
@@ -254,6 +241,19 @@ def next_digest_time(config: DigestConfig, after: datetime) -> datetime | None:
         for at in config.at
     )
     return min((moment for moment in moments if moment > after), default=None)
+
+
+def _news(
+    entries: Iterable[QueueEntry],
+    earlier: Mapping[str, EntrySnapshot],
+    questions: Mapping[str, dict[str, str]],
+) -> list[DigestItem]:
+    """Compare the entries with their earlier state, and return an item for each that has news."""
+    items = (
+        _item(e, earlier.get(e.submission_id, EntrySnapshot()), questions.get(e.submission_id, {}))
+        for e in entries
+    )
+    return [item for item in items if item.changes or item.flags]
 
 
 def _item(entry: QueueEntry, before: EntrySnapshot, questions: dict[str, str]) -> DigestItem:

@@ -6,7 +6,7 @@ from datetime import datetime
 
 from sqlalchemy import Connection, delete, select
 
-from ...core.db.rows import from_row, save_rows, to_row
+from ...core.db.rows import from_row, save_row
 from ...core.db.schema import handled_flags
 from ...core.db.venues import load_submissions
 from ...core.permissions import Viewer
@@ -51,7 +51,7 @@ def load_marks(
 
 
 def save_mark(connection: Connection, venue: str, key: FlagKey, mark: Handled) -> None:
-    save_rows(connection, handled_flags, [to_row(handled_flags, mark, **_columns(venue, key))])
+    save_row(connection, handled_flags, mark, **_columns(venue, key))
 
 
 def remove_marks(connection: Connection, venue: str, keys: Iterable[FlagKey]) -> None:

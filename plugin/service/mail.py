@@ -155,24 +155,20 @@ def _one_line(text: str) -> str:
 def sign_in_mail(chair: Chair, addresses: ServiceUrls) -> Mail:
     link = addresses.sign_in(chair.id, MAILED_LINK_LIFE)
     minutes = int(MAILED_LINK_LIFE.total_seconds() / 60)
-    return Mail(
-        id=secrets.token_hex(16),
-        subject="Your link to Chairside",
-        text=render("mail/sign_in.txt", link=link, minutes=minutes),
-        html=render("mail/sign_in.html", link=link, minutes=minutes),
-    )
+    return _from_templates("sign_in", "Your link to Chairside", link=link, minutes=minutes)
 
 
 def invitation_mail(chair: Chair, venue_name: str, addresses: ServiceUrls) -> Mail:
-    context = {
-        "link": addresses.sign_in(chair.id, INVITATION_LIFE),
-        "days": INVITATION_LIFE.days,
-        "venue_name": venue_name,
-        "start": addresses.base,
-    }
-    return Mail(
-        id=secrets.token_hex(16),
-        subject=f"{venue_name}: your invitation to Chairside",
-        text=render("mail/invitation.txt", **context),
-        html=render("mail/invitation.html", **context),
+    return _from_templates(
+        "invitation",
+        f"{venue_name}: your invitation to Chairside",
+        link=addresses.sign_in(chair.id, INVITATION_LIFE),
+        days=INVITATION_LIFE.days,
+        venue_name=venue_name,
+        start=addresses.base,
     )
+
+
+def _from_templates(name: str, subject: str, **context: object) -> Mail:
+    text, html = (render(f"mail/{name}.{suffix}", **context) for suffix in ("txt", "html"))
+    return Mail(id=secrets.token_hex(16), subject=subject, text=text, html=html)

@@ -20,8 +20,8 @@ from ...core.permissions import Rights
 from ...core.records import Audience
 from ...core.report import Report
 from ...core.venue import Thread
+from .chair_input import ChairInput, InputTable
 from .chair_view import ChairView
-from .notes_and_questions import ChairInput, load_input, save_unless_changed
 
 LONGEST_DRAFT = 15_000
 
@@ -70,40 +70,20 @@ class PlacedMarks:
     """Those whose point is no longer in its review."""
 
 
-def load_draft(
-    connection: Connection, chair_view: ChairView, submission_id: str
-) -> MetaReviewDraft:
-    key = _key(chair_view, submission_id)
-    return load_input(connection, meta_review_drafts, MetaReviewDraft, **key)
-
-
-def save_draft(
-    connection: Connection,
-    chair_view: ChairView,
-    submission_id: str,
-    draft: MetaReviewDraft,
-    seen: str,
-) -> MetaReviewDraft | None:
-    """Save the draft over the version `seen`. If another window saved first, return that draft."""
-    signed, key = draft.signed(chair_view.chair), _key(chair_view, submission_id)
-    return save_unless_changed(connection, meta_review_drafts, signed, seen, **key)
+DRAFTS = InputTable(meta_review_drafts, MetaReviewDraft)
+"""Each chair has their own, so the key includes `chair_id`."""
 
 
 def shared_drafts(
     connection: Connection, chair_view: ChairView, submission_id: str, rights: Rights
 ) -> dict[str, MetaReviewDraft]:
     """Return the drafts that other chairs have shared with this one, by their writer's id."""
-    query = select(meta_review_drafts).filter_by(
-        venue=chair_view.venue, submission_id=submission_id
-    )
-    drafts = {row.chair_id: from_row(MetaReviewDraft, row) for row in connection.execute(query)}
-    return {
-        id: draft
-        for id, draft in sorted(drafts.items())
-        if id != chair_view.chair.id
-        and draft.shared_with
-        and rights.can_view_note(draft.shared_with)
-    }
+    readable = list(filter(rights.can_view_note, Audience))
+    table = meta_review_drafts
+    query = select(table).filter_by(venue=chair_view.venue, submission_id=submission_id)
+    query = query.where(table.c.chair_id != chair_view.chair.id, table.c.shared_with.in_(readable))
+    rows = connection.execute(query.order_by(table.c.chair_id))
+    return {row.chair_id: from_row(MetaReviewDraft, row) for row in rows}
 
 
 def load_marks(connection: Connection, venue: str, chair_id: str, report: Report) -> PlacedMarks:
@@ -143,13 +123,13 @@ def change_mark(
     **changes: Verdict | tuple[str, ...] | None,
 ) -> bool:
     """Set a point's `verdict` or `answer`. Return False if the table has no such point now."""
-    key = _key(chair_view, report.paper.id)
+    venue, chair_id = chair_view.venue, chair_view.chair.id
+    key = {"venue": venue, "submission_id": report.paper.id, "chair_id": chair_id}
     blank = next((mark for mark in _blank_marks(report) if mark.point_key == point_key), None)
     if blank is None:
         return False
-    lock(connection, concern_marks, chair_view.venue)
-    marks = load_marks(connection, chair_view.venue, chair_view.chair.id, report)
-    earlier = marks.by_point.get(point_key, blank)
+    lock(connection, concern_marks, venue)
+    earlier = load_marks(connection, venue, chair_id, report).by_point.get(point_key, blank)
     connection.execute(delete(concern_marks).filter_by(**key, point_key=earlier.point_key))
     kept = {"verdict": earlier.verdict, "answer": earlier.answer}
     if earlier.verdict and "verdict" not in changes:
@@ -171,6 +151,8 @@ def paragraphs_for(thread: Thread) -> dict[str, Quote]:
 
 def with_corrections(report: Report, marks: Mapping[str, ConcernMark]) -> Report:
     """Put the answers that a chair chose in place of those that the model matched."""
+    if all(mark.answer is None for mark in marks.values()):
+        return report
     view = ConcernView(report)
 
     def corrected(point: Point) -> Point:
@@ -203,8 +185,3 @@ def _blank_marks(report: Report) -> Iterator[ConcernMark]:
 
 def _digest(text: str) -> str:
     return digest(" ".join(text.split()))[:16]
-
-
-def _key(chair_view: ChairView, submission_id: str) -> dict[str, str]:
-    venue, chair_id = chair_view.venue, chair_view.chair.id
-    return {"venue": venue, "submission_id": submission_id, "chair_id": chair_id}

@@ -3,63 +3,19 @@
 import secrets
 from collections import defaultdict
 from collections.abc import Iterable
-from dataclasses import dataclass, replace
-from datetime import UTC, datetime
-from typing import Self, TypeVar
+from dataclasses import dataclass
 
-from sqlalchemy import ColumnElement, Connection, Table, exists, select
+from sqlalchemy import ColumnElement, Connection, exists, select
 
-from ...core.codec import digest, encode
 from ...core.db.roster import load_roster
-from ...core.db.rows import from_row, lock, save_rows, to_row
+from ...core.db.rows import from_row, lock, save_row
 from ...core.db.schema import answers, owners, private_notes, questions
 from ...core.db.venues import load_submissions
 from ...core.identifiers import Pseudonyms
 from ...core.permissions import Chair, Rights, Viewer
-from ...core.records import UNDATED, Audience, Submission
+from ...core.records import Audience, Submission
+from .chair_input import ChairInput, InputTable
 from .chair_view import ChairView
-
-LONGEST_TEXT = 4_000
-"""The most characters in a typed text. That many fit into one request, in any script."""
-
-
-@dataclass(frozen=True, slots=True, kw_only=True)
-class ChairInput:
-    """Something that a chair entered. A subclass without arguments is the blank value."""
-
-    by: str = ""
-    at: datetime = UNDATED
-
-    @property
-    def version(self) -> str:
-        """A digest of the content, which a form sends back to say what its chair had seen."""
-        return digest(encode(replace(self, by="", at=UNDATED)))[:16]
-
-    def signed(self, chair: Chair) -> Self:
-        return replace(self, by=chair.display_name, at=datetime.now(UTC))
-
-
-Value = TypeVar("Value", bound=ChairInput)
-
-
-def load_input(connection: Connection, table: Table, kind: type[Value], **key: str) -> Value:
-    """Return what was entered in the row with this key, or a blank value if there is none."""
-    row = connection.execute(select(table).filter_by(**key)).first()
-    return from_row(kind, row) if row else kind()
-
-
-def save_unless_changed(
-    connection: Connection, table: Table, value: Value, seen: str, **key: str
-) -> Value | None:
-    """Save `value` over the version `seen`. If another has come since, return that instead."""
-    lock(connection, table, key["venue"])
-    stored = load_input(connection, table, type(value), **key)
-    if stored.version == value.version:
-        return None
-    if stored.version != seen:
-        return stored
-    save_rows(connection, table, [to_row(table, value, **key)])
-    return None
 
 
 @dataclass(frozen=True, slots=True)
@@ -118,6 +74,9 @@ class PrivateNote(ChairInput):
     text: str = ""
 
 
+_NOTES = InputTable(private_notes, PrivateNote)
+
+
 def audiences_of(chair_view: ChairView, submission: Submission) -> list[Audience]:
     """Return the groups whose note this chair may read and write, narrowest first."""
     return list(filter(chair_view.viewer.rights_on(submission).can_view_note, Audience))
@@ -126,9 +85,8 @@ def audiences_of(chair_view: ChairView, submission: Submission) -> list[Audience
 def notes_on(
     connection: Connection, chair_view: ChairView, submission: Submission
 ) -> dict[Audience, PrivateNote]:
-    key = _key(chair_view, submission)
     return {
-        audience: load_input(connection, private_notes, PrivateNote, audience=audience, **key)
+        audience: _NOTES.load(connection, chair_view, submission.id, audience=audience)
         for audience in audiences_of(chair_view, submission)
     }
 
@@ -155,12 +113,8 @@ def save_note(
     seen: str,
 ) -> PrivateNote | None:
     """Save a note. If another chair's came after the version `seen`, return that instead."""
-    note, key = PrivateNote(text=text).signed(chair_view.chair), _key(chair_view, submission)
-    return save_unless_changed(connection, private_notes, note, seen, audience=audience, **key)
-
-
-def _key(chair_view: ChairView, submission: Submission) -> dict[str, str]:
-    return {"venue": chair_view.venue, "submission_id": submission.id}
+    note = PrivateNote(text=text)
+    return _NOTES.save(connection, chair_view, submission.id, note, seen, audience=audience)
 
 
 # Which chair has taken charge of a submission. Being its owner gives no access to it.
@@ -172,24 +126,13 @@ class Owner(ChairInput):
     """It counts only while that chair is on the submission's team."""
 
 
-def owner_of(connection: Connection, chair_view: ChairView, submission: Submission) -> Owner:
-    return load_input(connection, owners, Owner, **_key(chair_view, submission))
-
-
-def set_owner(
-    connection: Connection, chair_view: ChairView, submission: Submission, chair_id: str, seen: str
-) -> Owner | None:
-    """Save the owner. If another chair's choice came after the version `seen`, return that."""
-    owner = Owner(chair_id=chair_id).signed(chair_view.chair)
-    return save_unless_changed(connection, owners, owner, seen, **_key(chair_view, submission))
+OWNERS = InputTable(owners, Owner)
 
 
 def owned_by(connection: Connection, chair_view: ChairView) -> list[Submission]:
     """Return the submissions that this chair owns and may still see, by number."""
-    query = select(owners.c.submission_id)
-    ids = connection.scalars(
-        query.filter_by(venue=chair_view.venue, chair_id=chair_view.chair.id)
-    ).all()
+    own = {"venue": chair_view.venue, "chair_id": chair_view.chair.id}
+    ids = connection.scalars(select(owners.c.submission_id).filter_by(**own)).all()
     owned = load_submissions(connection, chair_view.venue, ids).values()
     visible = filter(chair_view.viewer.can_view_submission, owned)
     return sorted(visible, key=lambda submission: (submission.number or 0, submission.id))
@@ -202,8 +145,8 @@ def owned_by(connection: Connection, chair_view: ChairView) -> list[Submission]:
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
-class Closing(ChairInput):
-    """A chair has closed a question, with or without an answer."""
+class ChairAnswer(ChairInput):
+    """An answer closes its question. One without text does only that."""
 
     chair_id: str
     answer: str = ""
@@ -212,24 +155,16 @@ class Closing(ChairInput):
 @dataclass(frozen=True, slots=True, kw_only=True)
 class ChairQuestion(ChairInput):
     id: str
-    submission_id: str
+    submission: Submission
     chair_id: str
     to: Audience
-    question: str = ""
-    closings: tuple[Closing, ...] = ()
+    question: str
+    answers: tuple[ChairAnswer, ...] = ()
     """Two chairs may answer at once, and both answers are kept."""
 
     @property
     def is_open(self) -> bool:
-        return not self.closings
-
-
-@dataclass(frozen=True, slots=True)
-class SubmissionQuestion:
-    """A question with the submission that it is about."""
-
-    submission: Submission
-    question: ChairQuestion
+        return not self.answers
 
 
 _IS_OPEN = ~exists().where(
@@ -237,18 +172,18 @@ _IS_OPEN = ~exists().where(
 ).correlate(questions)
 
 
-def open_questions(connection: Connection, chair_view: ChairView) -> list[SubmissionQuestion]:
+def open_questions(connection: Connection, chair_view: ChairView) -> list[ChairQuestion]:
     """Return the open questions that this chair may read, oldest first."""
-    return _readable(connection, chair_view, _IS_OPEN)
+    return _load_readable(connection, chair_view, _IS_OPEN)
 
 
-def questions_for(connection: Connection, chair_view: ChairView) -> list[SubmissionQuestion]:
+def questions_for(connection: Connection, chair_view: ChairView) -> list[ChairQuestion]:
     """Return the open questions that wait for this chair, oldest first."""
     return [
-        asked
-        for asked in open_questions(connection, chair_view)
-        if asked.question.chair_id != chair_view.chair.id
-        and chair_view.viewer.rights_on(asked.submission).can_be_asked(asked.question.to)
+        question
+        for question in open_questions(connection, chair_view)
+        if question.chair_id != chair_view.chair.id
+        and chair_view.viewer.rights_on(question.submission).can_be_asked(question.to)
     ]
 
 
@@ -256,8 +191,7 @@ def questions_on(
     connection: Connection, chair_view: ChairView, submission: Submission
 ) -> list[ChairQuestion]:
     """Return the questions on a submission that this chair may read, oldest first."""
-    found = _load(connection, chair_view.venue, questions.c.submission_id == submission.id)
-    return [question for question in found if _may_read(chair_view, submission, question)]
+    return _load_readable(connection, chair_view, questions.c.submission_id == submission.id)
 
 
 def add_question(
@@ -268,35 +202,25 @@ def add_question(
     chair, earlier = chair_view.chair, questions_on(connection, chair_view, submission)
     if any((q.chair_id, q.to, q.question) == (chair.id, to, text) for q in earlier if q.is_open):
         return
-    question = ChairQuestion(
-        id=secrets.token_hex(8),
-        submission_id=submission.id,
-        chair_id=chair.id,
-        to=to,
-        question=text,
-    )
-    row = to_row(questions, question.signed(chair), venue=chair_view.venue, question_id=question.id)
-    save_rows(connection, questions, [row])
+    id = secrets.token_hex(8)
+    question = ChairQuestion(id=id, submission=submission, chair_id=chair.id, to=to, question=text)
+    key = {"venue": chair_view.venue, "question_id": id, "submission_id": submission.id}
+    save_row(connection, questions, question.signed(chair), **key)
 
 
 def close_question(
-    connection: Connection,
-    chair_view: ChairView,
-    submission: Submission,
-    question_id: str,
-    answer: str,
+    connection: Connection, chair_view: ChairView, submission: Submission, id: str, text: str
 ) -> bool:
     """Close a question, or add an answer to it. Return False if this chair may not read it."""
     lock(connection, questions, chair_view.venue)
     readable = {q.id: q for q in questions_on(connection, chair_view, submission)}
-    if (question := readable.get(question_id)) is None:
+    if (question := readable.get(id)) is None:
         return False
-    closing = Closing(chair_id=chair_view.chair.id, answer=answer).signed(chair_view.chair)
-    is_repeat = any(earlier.version == closing.version for earlier in question.closings)
-    if question.is_open or (answer and not is_repeat):
-        key = {"venue": chair_view.venue, "question_id": question_id}
-        row = to_row(answers, closing, position=len(question.closings), **key)
-        save_rows(connection, answers, [row])
+    answer = ChairAnswer(chair_id=chair_view.chair.id, answer=text).signed(chair_view.chair)
+    is_repeat = any(earlier.version == answer.version for earlier in question.answers)
+    if question.is_open or (text and not is_repeat):
+        key = {"venue": chair_view.venue, "question_id": id, "position": len(question.answers)}
+        save_row(connection, answers, answer, **key)
     return True
 
 
@@ -307,50 +231,43 @@ def question_news(connection: Connection, chair_view: ChairView) -> dict[str, di
     """
     own_id = chair_view.chair.id
     news: dict[str, dict[str, str]] = defaultdict(dict)
-    for asked in questions_for(connection, chair_view):
-        sentence = f"{asked.question.by} asks you to look at it."
-        news[asked.submission.id][asked.question.id] = sentence
-    for asked in _readable(connection, chair_view, ~_IS_OPEN & (questions.c.chair_id == own_id)):
-        if (closing := asked.question.closings[0]).chair_id != own_id:
-            sentence = (
-                f"{closing.by} has {'answered' if closing.answer else 'closed'} your question."
-            )
-            news[asked.submission.id][f"{asked.question.id} closed"] = sentence
+    for question in questions_for(connection, chair_view):
+        news[question.submission.id][question.id] = f"{question.by} asks you to look at it."
+    is_own_and_closed = ~_IS_OPEN & (questions.c.chair_id == own_id)
+    for question in _load_readable(connection, chair_view, is_own_and_closed):
+        if (first := question.answers[0]).chair_id != own_id:
+            sentence = f"{first.by} has {'answered' if first.answer else 'closed'} your question."
+            news[question.submission.id][f"{question.id} closed"] = sentence
     return dict(news)
 
 
-def _may_read(chair_view: ChairView, submission: Submission, question: ChairQuestion) -> bool:
-    rights = chair_view.viewer.rights_on(submission)
+def _load_readable(
+    connection: Connection, chair_view: ChairView, condition: ColumnElement[bool]
+) -> list[ChairQuestion]:
+    """Load the questions that meet the condition and that this chair may read, oldest first."""
+    wanted = questions.c.venue == chair_view.venue, condition
+    rows = connection.execute(select(questions).where(*wanted).order_by(questions.c.at)).all()
+    submissions = load_submissions(connection, chair_view.venue, {r.submission_id for r in rows})
+    by_question = defaultdict(list)
+    query = select(answers).join(questions).where(*wanted).order_by(answers.c.position)
+    for row in connection.execute(query):
+        by_question[row.question_id].append(from_row(ChairAnswer, row))
+    found = (
+        from_row(
+            ChairQuestion,
+            row,
+            id=row.question_id,
+            submission=submission,
+            answers=by_question[row.question_id],
+        )
+        for row in rows
+        if (submission := submissions.get(row.submission_id))
+    )
+    return [question for question in found if _may_read(chair_view, question)]
+
+
+def _may_read(chair_view: ChairView, question: ChairQuestion) -> bool:
+    rights = chair_view.viewer.rights_on(question.submission)
     if question.chair_id == chair_view.chair.id:
         return rights.can_view_submission()
     return rights.can_view_question(question.to)
-
-
-def _readable(
-    connection: Connection, chair_view: ChairView, condition: ColumnElement[bool]
-) -> list[SubmissionQuestion]:
-    found = _load(connection, chair_view.venue, condition)
-    submissions = load_submissions(connection, chair_view.venue, {q.submission_id for q in found})
-    return [
-        SubmissionQuestion(submission, question)
-        for question in found
-        if (submission := submissions.get(question.submission_id))
-        and _may_read(chair_view, submission, question)
-    ]
-
-
-def _load(
-    connection: Connection, venue: str, condition: ColumnElement[bool]
-) -> list[ChairQuestion]:
-    """Return the questions that meet the condition, with their answers, oldest first."""
-    wanted = questions.c.venue == venue, condition
-    rows = connection.execute(select(questions).where(*wanted).order_by(questions.c.at)).all()
-    closings = defaultdict(list)
-    for row in connection.execute(
-        select(answers).join(questions).where(*wanted).order_by(answers.c.position)
-    ):
-        closings[row.question_id].append(from_row(Closing, row))
-    return [
-        from_row(ChairQuestion, row, id=row.question_id, closings=closings[row.question_id])
-        for row in rows
-    ]

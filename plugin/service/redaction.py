@@ -1,6 +1,6 @@
 """Removes from a stored report what its readers may not know of other submissions and of people."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 
 from ...analytics.progress.scorecards import with_findings_renewed
@@ -21,14 +21,20 @@ def redacted(
     """
     if not report.mentions:
         return report
-    redactor = _Redactor(readers, submissions)
+
+    def disclosure(submission_id: str, audience: Audience) -> Disclosure:
+        # Without the submission itself, nobody can tell who has a conflict with it.
+        if (submission := submissions.get(submission_id)) is None:
+            return Disclosure.NOTHING
+        allowed = (reader.rights_on(submission).disclosure(audience) for reader in readers)
+        return min(allowed, default=Disclosure.NOTHING)
+
     findings = {
-        id: replace(found, similarity=redactor.apply(found.similarity))
+        id: replace(found, similarity=_redacted_similarity(found.similarity, disclosure))
         for id, found in report.findings.items()
     }
-    meta_findings = replace(
-        report.meta_findings, similarity=redactor.apply(report.meta_findings.similarity)
-    )
+    similarity = _redacted_similarity(report.meta_findings.similarity, disclosure)
+    meta_findings = replace(report.meta_findings, similarity=similarity)
     cut_down = replace(report, findings=findings, meta_findings=meta_findings)
     return with_findings_renewed(with_copy_flag_renewed(with_audit_flags_renewed(cut_down)))
 
@@ -58,41 +64,29 @@ def _without_writers(similarity: Similarity) -> Similarity:
     return replace(similarity, duplicates=tuple(duplicates))
 
 
-class _Redactor:
-    def __init__(self, readers: Sequence[Viewer], submissions: Mapping[str, Submission]) -> None:
-        self._readers, self._submissions = readers, submissions
+def _redacted_similarity(
+    similarity: Similarity, disclosure: Callable[[str, Audience], Disclosure]
+) -> Similarity:
+    allowed = {one: disclosure(one.submission_id, one.audience) for one in similarity.duplicates}
+    wrong_paper = similarity.wrong_paper
+    if wrong_paper and wrong_paper.match:
+        of_match = disclosure(wrong_paper.match.submission_id, Audience.AREA_CHAIRS)
+        wrong_paper = _redacted_wrong_paper(wrong_paper, of_match)
+    return Similarity(
+        duplicates=tuple(one for one in allowed if allowed[one] is Disclosure.ALL),
+        has_hidden_duplicate=Disclosure.EXISTENCE in allowed.values(),
+        wrong_paper=wrong_paper,
+        same_lists=tuple(
+            other
+            for other in similarity.same_lists
+            if disclosure(other.submission_id, other.audience) is Disclosure.ALL
+        ),
+    )
 
-    def apply(self, similarity: Similarity) -> Similarity:
-        duplicates = {
-            duplicate: self._disclosure(duplicate.submission_id, duplicate.audience)
-            for duplicate in similarity.duplicates
-        }
-        return Similarity(
-            duplicates=tuple(
-                duplicate for duplicate, allowed in duplicates.items() if allowed is Disclosure.ALL
-            ),
-            has_hidden_duplicate=Disclosure.EXISTENCE in duplicates.values(),
-            wrong_paper=self._wrong_paper(similarity.wrong_paper),
-            same_lists=tuple(
-                other
-                for other in similarity.same_lists
-                if self._disclosure(other.submission_id, other.audience) is Disclosure.ALL
-            ),
-        )
 
-    def _wrong_paper(self, wrong: WrongPaper | None) -> WrongPaper | None:
-        if wrong is None or wrong.match is None:
-            return wrong
-        allowed = self._disclosure(wrong.match.submission_id, Audience.AREA_CHAIRS)
-        if allowed is Disclosure.ALL:
-            return wrong
-        if allowed is Disclosure.NOTHING and wrong.rests_on_match:
-            return None
-        return replace(wrong, match=None, has_hidden_match=allowed is Disclosure.EXISTENCE)
-
-    def _disclosure(self, submission_id: str, audience: Audience) -> Disclosure:
-        # Without the submission itself, nobody can tell who has a conflict with it.
-        if (submission := self._submissions.get(submission_id)) is None:
-            return Disclosure.NOTHING
-        allowed = (reader.rights_on(submission).disclosure(audience) for reader in self._readers)
-        return min(allowed, default=Disclosure.NOTHING)
+def _redacted_wrong_paper(wrong: WrongPaper, allowed: Disclosure) -> WrongPaper | None:
+    if allowed is Disclosure.ALL:
+        return wrong
+    if allowed is Disclosure.NOTHING and wrong.rests_on_match:
+        return None
+    return replace(wrong, match=None, has_hidden_match=allowed is Disclosure.EXISTENCE)

@@ -14,7 +14,7 @@ from ...analytics.phrasing import ago
 from ...analytics.progress.tasks import ChaseList, PendingTask, most_pressing_first
 from ...core.db.database import batches
 from ...core.db.jobs import JobKind, mark
-from ...core.db.rows import from_row, lock, save_rows, to_row
+from ...core.db.rows import from_row, lock, save_row, save_rows, to_row
 from ...core.db.schema import reminder_draft_tasks, reminder_drafts, reminder_outbox, reminders
 from ...core.records import Audience
 from .chair_view import ChairView
@@ -125,8 +125,7 @@ def choose(
     connection: Connection, venue: str, kind: ChaseList, tasks: Iterable[PendingTask]
 ) -> ReminderDraft:
     """Start a draft for those of the tasks about which a reminder may go out now."""
-    remindable = [task for task in tasks if task.can_be_reminded]
-    keys = [task.key for task in _not_just_reminded(connection, venue, remindable)]
+    keys = _not_just_reminded(connection, venue, [t.key for t in tasks if t.can_be_reminded])
     return ReminderDraft(
         id=secrets.token_hex(8),
         kind=kind,
@@ -140,9 +139,8 @@ def drafts_of(connection: Connection, chair_view: ChairView) -> dict[str, Remind
     own = {"venue": chair_view.venue, "chair_id": chair_view.chair.id}
     drafts = select(reminder_drafts).filter_by(**own).order_by(reminder_drafts.c.at)
     keys = defaultdict(set)
-    for task in connection.execute(
-        drafts.join(reminder_draft_tasks).with_only_columns(reminder_draft_tasks)
-    ):
+    tasks = drafts.join(reminder_draft_tasks).with_only_columns(reminder_draft_tasks)
+    for task in connection.execute(tasks):
         keys[task.draft_id].add(task.task_key)
     return {
         row.draft_id: ReminderDraft(
@@ -170,8 +168,9 @@ def save_draft(connection: Connection, chair_view: ChairView, draft: ReminderDra
     connection.execute(delete(reminder_drafts).filter_by(venue=venue).where(is_stale))
     key = {"venue": venue, "draft_id": draft.id}
     text = {"subject": wording and wording.subject, "message": wording and wording.message}
-    row = to_row(reminder_drafts, draft, chair_id=chair_view.chair.id, at=now, **key, **text)
-    save_rows(connection, reminder_drafts, [row])
+    save_row(
+        connection, reminder_drafts, draft, chair_id=chair_view.chair.id, at=now, **key, **text
+    )
     save_rows(connection, reminder_draft_tasks, (key | {"task_key": task} for task in draft.keys))
 
 
@@ -180,53 +179,31 @@ def queue(
     chair_view: ChairView,
     tasks: Sequence[PendingTask],
     wording: ReminderWording,
+    at: datetime,
+    *,
+    for_revision: bool = False,
 ) -> int:
-    """Hand the reminders to the workers, and return how many there are."""
+    """Hand reminders, or requests for a revision, to the workers. Return how many there are.
+
+    Those who have just had one are left out.
+    """
+    by_key = {_revision_key(task) if for_revision else task.key: task for task in tasks}
     audiences = chair_view.audiences(connection, [task.entry.submission_id for task in tasks])
     letters = {}
-    for pending in _record(connection, chair_view, tasks, ReminderStatus.WAITING):
+    for key in _record(connection, chair_view, list(by_key), ReminderStatus.WAITING, at):
+        pending = by_key[key]
         id, filled_in = pending.entry.submission_id, letter_for(pending, wording)
-        letters[pending.key] = Letter(
+        letters[key] = Letter(
             submission_id=id,
             subject=filled_in.subject,
             message=filled_in.message,
             due=pending.task.due,
             audience=audiences.get(id, Audience.AREA_CHAIRS),
+            review_id=pending.task.review_id if for_revision else None,
         )
     put_in_outbox(connection, chair_view.venue, letters)
     mark(connection, chair_view.venue, JobKind.REMIND, letters)
     return len(letters)
-
-
-def queue_request(
-    connection: Connection,
-    chair_view: ChairView,
-    task: PendingTask,
-    wording: ReminderWording,
-    at: datetime,
-) -> bool:
-    """Hand a request for a revision to the workers, unless its reviewer has just had one."""
-    venue, id, review_id = chair_view.venue, task.entry.submission_id, task.task.review_id
-    key = message_key(id, review_id or "")
-    lock(connection, reminders, venue)
-    if (last := last_reminders(connection, venue, [key]).get(key)) and last.is_fresh(at):
-        return False
-    reminder = LastReminder(
-        at=at, by=chair_view.chair.display_name, delivery=ReminderStatus.WAITING
-    )
-    save_rows(connection, reminders, [to_row(reminders, reminder, venue=venue, task_key=key)])
-    filled_in = letter_for(task, wording)
-    letter = Letter(
-        submission_id=id,
-        subject=filled_in.subject,
-        message=filled_in.message,
-        due=None,
-        audience=chair_view.audiences(connection, [id])[id],
-        review_id=review_id,
-    )
-    put_in_outbox(connection, venue, {key: letter})
-    mark(connection, venue, JobKind.REMIND, [key])
-    return True
 
 
 def export(
@@ -239,7 +216,8 @@ def export(
 
     Exporting one draft again returns them again, since a download can fail.
     """
-    _record(connection, chair_view, tasks, ReminderStatus.EXPORTED, draft.id)
+    keys = [task.key for task in tasks]
+    _record(connection, chair_view, keys, ReminderStatus.EXPORTED, datetime.now(UTC), draft.id)
     latest = last_reminders(connection, chair_view.venue, draft.keys)
     return [task for task in tasks if task.key in latest and latest[task.key].draft == draft.id]
 
@@ -276,27 +254,29 @@ def _is_latest(venue: str, key: str) -> ColumnElement[bool]:
     return is_about_it & (reminders.c.at == last_time.scalar_subquery())
 
 
-def _not_just_reminded(
-    connection: Connection, venue: str, tasks: Sequence[PendingTask]
-) -> list[PendingTask]:
-    now, latest = datetime.now(UTC), last_reminders(connection, venue, (t.key for t in tasks))
-    return [task for task in tasks if not (task.key in latest and latest[task.key].is_fresh(now))]
+def _revision_key(task: PendingTask) -> str:
+    return message_key(task.entry.submission_id, task.task.review_id or "")
+
+
+def _not_just_reminded(connection: Connection, venue: str, keys: Sequence[str]) -> list[str]:
+    now, latest = datetime.now(UTC), last_reminders(connection, venue, keys)
+    return [key for key in keys if not (key in latest and latest[key].is_fresh(now))]
 
 
 def _record(
     connection: Connection,
     chair_view: ChairView,
-    tasks: Sequence[PendingTask],
+    keys: Sequence[str],
     delivery: ReminderStatus,
+    at: datetime,
     draft: str = "",
-) -> list[PendingTask]:
-    """Record a reminder for each task that may have one now, and return those tasks."""
+) -> list[str]:
+    """Record a reminder under each key that may have one now, and return those keys."""
     venue = chair_view.venue
     # Of two chairs who press the button at once, the second must see the first one's reminders.
     lock(connection, reminders, venue)
-    due = {task.key: task for task in _not_just_reminded(connection, venue, tasks)}
-    by = chair_view.chair.display_name
-    reminder = LastReminder(at=datetime.now(UTC), by=by, delivery=delivery, draft=draft)
+    due = _not_just_reminded(connection, venue, list(dict.fromkeys(keys)))
+    reminder = LastReminder(at=at, by=chair_view.chair.display_name, delivery=delivery, draft=draft)
     rows = (to_row(reminders, reminder, venue=venue, task_key=key) for key in due)
     save_rows(connection, reminders, rows)
-    return list(due.values())
+    return due

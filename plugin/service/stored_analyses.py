@@ -6,6 +6,7 @@ about those decides whether or when it is made. Chairs with the same conflicts s
 
 from dataclasses import dataclass
 from datetime import datetime
+from functools import cached_property
 
 from sqlalchemy import Connection, delete, select
 
@@ -36,13 +37,13 @@ class AnalysisInputs:
     at: datetime
     submission_ids: tuple[str, ...]
     outcomes: str = ""
-    """What `outcomes_digest` gave."""
+    """What `ChairAnalysis.outcomes_digest` gave."""
 
 
 ANALYSIS = DerivedTable("analysis", Analysis)
 PUBLIC_ANALYSIS = DerivedTable("public analysis", Analysis)
 ANALYSED = DerivedTable("analysed", AnalysisInputs)
-"""All three are stored under the `analysis_key` of their readers."""
+"""All three are stored under `ChairAnalysis.key`."""
 
 
 def load_groups(connection: Connection, venue: str) -> Groups:
@@ -80,76 +81,90 @@ def replace_groups(connection: Connection, chair_view: ChairView, groups: Groups
     save_rows(connection, table, rows)
 
 
-def analysis_key(connection: Connection, chair_view: ChairView) -> str:
-    """Name the submissions that this chair's analysis leaves out. It is empty if there are none."""
-    left_out = left_out_of_figures(connection, chair_view.venue, chair_view.viewer)
-    return digest(repr(sorted(left_out))) if left_out else ""
+class ChairAnalysis:
+    """The analysis that one program chair reads, as the store has it in one transaction."""
 
+    def __init__(self, connection: Connection, chair_view: ChairView) -> None:
+        self._connection, self._venue, self.chair_view = connection, chair_view.venue, chair_view
+        left_out = left_out_of_figures(connection, self._venue, chair_view.viewer)
+        self.key = digest(repr(sorted(left_out))) if left_out else ""
+        """Names the submissions that it leaves out. It is empty if there are none."""
+        self.job_subject = f"without {self.key or 'any conflict'}"
+        """Names the job that makes it. The job for the whole venue asks for every analysis."""
 
-def job_subject(key: str) -> str:
-    """Name the job that makes one analysis. The job for the whole venue asks for all of them."""
-    return f"without {key or 'any conflict'}"
-
-
-def readers_by_key(
-    connection: Connection, venue: str, pseudonyms: Pseudonyms
-) -> dict[str, ChairView]:
-    """Find one reader for each analysis that the venue's program chairs need."""
-    chair_views = (
-        ChairView(venue, chair, pseudonyms) for chair in load_roster(connection, venue).values()
-    )
-    readers = [chair_view for chair_view in chair_views if chair_view.viewer.can_view_analysis()]
-    # Until the roster names a program chair, the analysis is made for one without any conflict.
-    readers = readers or [
-        ChairView(venue, Chair(email="", role=ChairRole.PROGRAM_CHAIR), pseudonyms)
-    ]
-    return {analysis_key(connection, chair_view): chair_view for chair_view in readers}
-
-
-def analysis_for(
-    connection: Connection, chair_view: ChairView, *, public: bool = False
-) -> Analysis | None:
-    """Load this chair's analysis, or None if none has been made for their present conflicts."""
-    if coverage_for(connection, chair_view) is None:
-        return None
-    stored = PUBLIC_ANALYSIS if public else ANALYSIS
-    return stored.get(connection, chair_view.venue, analysis_key(connection, chair_view))
-
-
-def coverage_for(connection: Connection, chair_view: ChairView) -> AnalysisInputs | None:
-    """Load what this chair's analysis was made from, if they may see all of that."""
-    coverage = ANALYSED.get(connection, chair_view.venue, analysis_key(connection, chair_view))
-    if coverage is None or not chair_view.viewer.can_view_analysis():
-        return None
-    # A submission that has been deleted since is still in the figures, so its conflicts count.
-    gone = set(coverage.submission_ids) - chair_view.visible(connection)
-    deleted = load_submissions(connection, chair_view.venue, gone, with_deleted=True)
-    return coverage if gone <= chair_view.viewer.visible(deleted.values()) else None
-
-
-def is_outdated(connection: Connection, chair_view: ChairView) -> bool:
-    """Tell whether this chair's analysis is missing, or was made from other outcomes or code."""
-    coverage = coverage_for(connection, chair_view)
-    return (
-        coverage is None
-        or coverage.outcomes != outcomes_digest(connection, chair_view)
-        or not ANALYSED.is_current(
-            connection, chair_view.venue, analysis_key(connection, chair_view)
+    @cached_property
+    def inputs(self) -> AnalysisInputs | None:
+        """What it was made from. None if it is missing, or the chair may not see all of that."""
+        inputs, viewer = (
+            ANALYSED.get(self._connection, self._venue, self.key),
+            self.chair_view.viewer,
         )
-    )
+        if inputs is None or not viewer.can_view_analysis():
+            return None
+        # A submission that has been deleted since is still in the figures, so its conflicts count.
+        gone = set(inputs.submission_ids) - self.submission_ids
+        deleted = load_submissions(self._connection, self._venue, gone, with_deleted=True)
+        return inputs if gone <= viewer.visible(deleted.values()) else None
+
+    @cached_property
+    def submission_ids(self) -> set[str]:
+        """The submissions that it would cover if it were made now."""
+        return self.chair_view.visible(self._connection)
+
+    def load(self, *, public: bool = False) -> Analysis | None:
+        stored = PUBLIC_ANALYSIS if public else ANALYSIS
+        return stored.get(self._connection, self._venue, self.key) if self.inputs else None
+
+    def is_outdated(self) -> bool:
+        """Tell whether it is missing, or was made from other outcomes or by other code."""
+        return (
+            self.inputs is None
+            or self.inputs.outcomes != self.outcomes_digest()
+            or not ANALYSED.is_current(self._connection, self._venue, self.key)
+        )
+
+    def outcomes_digest(self) -> str:
+        """Digest the settings, the groups, and how each of its submissions stands."""
+        outcomes = [
+            (
+                id,
+                e.track,
+                e.status,
+                e.decision,
+                e.accepted,
+                e.ratings,
+                e.ratings_before,
+                e.area_chair,
+            )
+            for id, e in sorted(self._entries.items())
+        ]
+        config = stored_config(self._connection, self._venue)
+        settings = encode(config.model_copy(update={"digest": DigestConfig()}))
+        groups = load_groups(self._connection, self._venue)
+        return digest(settings + repr((outcomes, groups)).encode())
+
+    def are_decisions_in(self) -> bool:
+        reviewed = (entry for entry in self._entries.values() if entry.reviews and entry.is_active)
+        decided = [entry.accepted is not None for entry in reviewed]
+        return any(decided) and sum(decided) >= _DECIDED_SHARE * len(decided)
+
+    @cached_property
+    def _entries(self) -> dict[str, QueueEntry]:
+        """Its submissions' entries. Don't use their line or flags, which count hidden ones."""
+        views = dict.fromkeys(self.submission_ids, WHOLE)
+        return entries_for(self._connection, self._venue, views, with_reviews=True)
 
 
-def outcomes_digest(connection: Connection, chair_view: ChairView) -> str:
-    """Digest the settings, the groups, and how each submission that this chair may see stands."""
-    outcomes = [
-        (id, e.track, e.status, e.decision, e.accepted, e.ratings, e.ratings_before, e.area_chair)
-        for id, e in sorted(_entries(connection, chair_view).items())
-    ]
-    config = stored_config(connection, chair_view.venue).model_copy(
-        update={"digest": DigestConfig()}
-    )
-    groups = load_groups(connection, chair_view.venue)
-    return digest(encode(config) + repr((outcomes, groups)).encode())
+def needed_analyses(
+    connection: Connection, venue: str, pseudonyms: Pseudonyms
+) -> dict[str, ChairAnalysis]:
+    """Return each different analysis that the venue's program chairs need, by its job's subject."""
+    views = (ChairView(venue, one, pseudonyms) for one in load_roster(connection, venue).values())
+    readers = [chair_view for chair_view in views if chair_view.viewer.can_view_analysis()]
+    # Until the roster names a program chair, the analysis is made for one without any conflict.
+    anyone = ChairView(venue, Chair(email="", role=ChairRole.PROGRAM_CHAIR), pseudonyms)
+    analyses = (ChairAnalysis(connection, chair_view) for chair_view in readers or [anyone])
+    return {analysis.job_subject: analysis for analysis in analyses}
 
 
 def mark_outdated_analyses(store: Store, venue: str, pseudonyms: Pseudonyms) -> None:
@@ -160,25 +175,10 @@ def mark_outdated_analyses(store: Store, venue: str, pseudonyms: Pseudonyms) -> 
         is_busy = is_fitting or jobs.is_due(connection, JobKind.REPORT, venue)
         if is_busy or not count_records(connection, Decision, venue):
             return
-        due = [
-            job_subject(key)
-            for key, chair_view in readers_by_key(connection, venue, pseudonyms).items()
-            if _are_decisions_in(connection, chair_view) and is_outdated(connection, chair_view)
-        ]
+        needed = needed_analyses(connection, venue, pseudonyms)
+        due = [name for name, one in needed.items() if one.are_decisions_in() and one.is_outdated()]
     if due:
         with store.writing() as connection:
             # The venue may have been purged in the meantime.
             if is_stored(connection, venue):
                 jobs.mark(connection, venue, JobKind.ANALYZE, due)
-
-
-def _are_decisions_in(connection: Connection, chair_view: ChairView) -> bool:
-    entries = _entries(connection, chair_view).values()
-    decided = [entry.accepted is not None for entry in entries if entry.reviews and entry.is_active]
-    return any(decided) and sum(decided) >= _DECIDED_SHARE * len(decided)
-
-
-def _entries(connection: Connection, chair_view: ChairView) -> dict[str, QueueEntry]:
-    """Load the entries that this chair may see. Don't read the line or the flags from them."""
-    views = dict.fromkeys(chair_view.visible(connection), WHOLE)
-    return entries_for(connection, chair_view.venue, views, with_reviews=True)

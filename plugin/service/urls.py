@@ -1,16 +1,18 @@
 """The service's URLs, for use outside a request: in mail, forum notes and commands."""
 
 import secrets
+import socket
 from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
 from urllib.parse import urlsplit
 
 from itsdangerous import BadData, URLSafeSerializer
+from sqlalchemy import Connection
 
 from ...analytics.pages.visit import with_query
 from ...core.codec import digest
-from ...core.db.key_value import KeyValueTable
+from ...core.db.key_value import INSTALLATION, KeyValueTable
 from ...core.settings import Settings
 
 MAILED_LINK_LIFE = timedelta(minutes=30)
@@ -37,6 +39,15 @@ SERVED = KeyValueTable("served", ServedUrl)
 """It belongs to the installation, and tells the processes that have no `public_url` set."""
 
 
+def address_of(listener: socket.socket, settings: Settings) -> str:
+    """Return the public URL if it is set, and else the one at which this machine reaches us."""
+    if settings.has_public_url:
+        return settings.public_url
+    host, port = listener.getsockname()[:2]
+    host = {"0.0.0.0": "127.0.0.1", "::": "::1"}.get(host, host)
+    return f"http://[{host}]:{port}" if ":" in host else f"http://{host}:{port}"
+
+
 def venue_slug(venue: str) -> str:
     """Return the venue's part of a URL. Its id has slashes, which would make paths ambiguous."""
     return digest(venue)[:12]
@@ -56,6 +67,11 @@ class ServiceUrls:
         self._sign_in = URLSafeSerializer(settings.key(), salt="sign-in")
         self._claim = URLSafeSerializer(settings.key(), salt="claim")
         self._opt_out = URLSafeSerializer(settings.key(), salt="opt-out")
+
+    @classmethod
+    def load(cls, connection: Connection, settings: Settings) -> "ServiceUrls":
+        """Return the URLs under the public address, or else that of the latest web process."""
+        return cls(settings, SERVED.get(connection, INSTALLATION))
 
     @property
     def is_local(self) -> bool:
@@ -111,6 +127,5 @@ def _read_token(signer: URLSafeSerializer, token: str) -> SignIn | None:
     except BadData:
         return None
     expires = datetime.fromtimestamp(seconds, UTC)
-    return (
-        SignIn(chair_id, nonce, expires, tuple(shown_to)) if expires > datetime.now(UTC) else None
-    )
+    link = SignIn(chair_id, nonce, expires, tuple(shown_to))
+    return link if expires > datetime.now(UTC) else None

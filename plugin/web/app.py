@@ -26,7 +26,7 @@ from ..broker import Waker
 from ..ingest.upgrade import open_upgraded_store
 from ..ingest.uploads import Uploads
 from ..openreview.inbox import Inbox
-from ..service.urls import SERVED, ServedUrl, ServiceUrls
+from ..service.urls import SERVED, ServedUrl, ServiceUrls, address_of
 from ..webhooks import Verifier
 from . import (
     absences,
@@ -38,7 +38,6 @@ from . import (
     meta_review_drafts,
     notes_and_questions,
     phrases,
-    posting,
     receivers,
     reminders,
     reports,
@@ -49,7 +48,6 @@ from . import (
 )
 from .guards import allow_files, refuse_undeclared
 from .installation import Installation
-from .listening import address_of
 from .pages import register_pages
 from .receivers import MEGABYTE
 from .responses import ASSETS_PATH, has_typed_text, message_page, unsaved_page
@@ -99,7 +97,7 @@ def create_app(settings: Settings, store: Store, wake: Callable[[JobKind], None]
     app.before_request(allow_files)
     csrf = CSRFProtect(app)
     # These carry a signature of their own, and no session is read.
-    csrf.exempt(receivers.receiver_routes)
+    csrf.exempt(receivers.routes)
     csrf.exempt(accounts.opt_out)
     register_pages(app)
     for subject in (
@@ -109,9 +107,9 @@ def create_app(settings: Settings, store: Store, wake: Callable[[JobKind], None]
         cases,
         committee,
         digests,
-        posting,
         meta_review_drafts,
         phrases,
+        receivers,
         reminders,
         reports,
         revisions,
@@ -121,8 +119,6 @@ def create_app(settings: Settings, store: Store, wake: Callable[[JobKind], None]
         worksheet,
     ):
         app.register_blueprint(subject.routes)
-    app.register_blueprint(receivers.monitoring_routes)
-    app.register_blueprint(receivers.receiver_routes)
     app.after_request(_finish)
     app.register_error_handler(Exception, _explain)
     return app

@@ -6,11 +6,11 @@ from flask import Blueprint, abort, request
 from flask.typing import ResponseReturnValue
 
 from ...analytics.pages.visit import Context, choice
-from ...core.db.rows import lock
+from ...core.db.rows import lock, save_row
 from ...core.db.schema import case_steps
 from ...core.permissions import Rights
 from ...core.report import FlagKind, FlagStatus
-from ..service.cases import CaseStep, load_steps, save_step, visible_steps
+from ..service.cases import CaseStep, load_steps, visible_steps
 from ..service.chair_view import ChairView
 from .forms import typed_name
 from .guards import requires_on_submission
@@ -72,5 +72,5 @@ def take_step(chair_view: ChairView) -> ResponseReturnValue:
             audience=chair_view.audiences(connection, [id])[id],
             evidence=flag.evidence,
         )
-        save_step(connection, chair_view.venue, id, step)
+        save_row(connection, case_steps, step, venue=chair_view.venue, submission_id=id)
     return see_other("submission", f"flag-{flag.reason}", id=id)

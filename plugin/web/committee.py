@@ -10,21 +10,20 @@ from ...analytics.pages.visit import Context, ListPage, page_number
 from ...analytics.phrasing import counted
 from ...core.codec import digest
 from ...core.db.jobs import JobKind, failures, mark, retry
-from ...core.db.key_value import INSTALLATION
 from ...core.db.roster import load_roster
 from ...core.db.venues import lock_config
 from ...core.errors import ChairsideError, InputError
 from ...core.permissions import Chair, ChairRole, Viewer
-from ...core.temp_folders import scratch_folder
 from ..service.chair_view import ChairView
 from ..service.committee import Committee
 from ..service.mail import has_smtp
 from ..service.roster import read_chair
-from ..service.urls import INVITATION_LIFE, SERVED, ServiceUrls, venue_slug
+from ..service.urls import INVITATION_LIFE, ServiceUrls, venue_slug
+from .forms import save_file, upload_folder
 from .guards import requires, takes_files
 from .installation import installation, writing
 from .pages import ServiceVisit, adds_to, open_visit, refuse_form
-from .responses import save_file, see_other, without_folders
+from .responses import see_other
 from .sessions import open_chair_view, possible_visitors, venues_seen_whole
 
 routes = Blueprint("committee", __name__, url_prefix="/venues/<slug>/committee")
@@ -107,15 +106,12 @@ def save_chair(chair_view: ChairView) -> ResponseReturnValue:
 @requires(Viewer.can_manage_committee)
 def load_table(chair_view: ChairView) -> ResponseReturnValue:
     def change(committee: Committee) -> str:
-        with scratch_folder(installation().settings.path("")) as folder:
+        with upload_folder() as folder:
             if file := request.files.get("table"):
                 path = save_file(file, folder)
             else:
                 (path := folder / "The table").write_text(request.form.get("text", ""), "utf-8")
-            try:
-                chairs = committee.read_table(path)
-            except InputError as error:
-                raise ChairsideError(without_folders(error, folder)) from error
+            chairs = committee.read_table(path)
         committee.change(chairs)
         return f"Saved {counted(len(chairs), 'chair')}. Nobody was invited yet."
 
@@ -162,11 +158,9 @@ def invite(chair_view: ChairView) -> ResponseReturnValue:
         return see_other("committee")
     with open_visit(chair_view) as visit:
         connection = visit.connection
-        addresses = ServiceUrls(installation().settings, SERVED.get(connection, INSTALLATION))
-        visitors, seen_whole = (
-            possible_visitors(),
-            venues_seen_whole(connection, chair_view.chair.id),
-        )
+        addresses = ServiceUrls.load(connection, installation().settings)
+        visitors = possible_visitors()
+        seen_whole = venues_seen_whole(connection, chair_view.chair.id)
         links = {
             chair.id: addresses.sign_in(chair.id, INVITATION_LIFE, shown_to=visitors)
             for chair in chairs

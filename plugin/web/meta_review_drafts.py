@@ -2,7 +2,6 @@
 
 from flask import Blueprint, abort, jsonify, request
 from flask.typing import ResponseReturnValue
-from sqlalchemy import Connection
 
 from ...analytics.pages.concerns import ConcernView
 from ...analytics.pages.visit import Context, choice
@@ -10,9 +9,10 @@ from ...core.permissions import Rights
 from ...core.report import Report
 from ..service import meta_review_drafts as drafts
 from ..service.chair_view import ChairView
-from ..service.meta_review_drafts import LONGEST_DRAFT, MetaReviewDraft, Verdict
+from ..service.meta_review_drafts import DRAFTS, LONGEST_DRAFT, MetaReviewDraft, Verdict
+from .forms import multiline_field, seen_version
 from .guards import requires_on_submission
-from .installation import writing
+from .installation import reading, writing
 from .pages import ServiceVisit, adds_to, open_visit
 from .responses import see_other
 
@@ -28,7 +28,7 @@ def draft_and_marks(visit: ServiceVisit, context: Context) -> Context:
     marks = drafts.load_marks(connection, visit.venue, chair_view.chair.id, report)
     shared = drafts.shared_drafts(connection, chair_view, report.paper.id, rights)
     state = {
-        "draft": drafts.load_draft(connection, chair_view, report.paper.id),
+        "draft": DRAFTS.load(connection, chair_view, report.paper.id, chair_id=chair_view.chair.id),
         "marks": marks,
         "shared": [
             (draft, drafts.load_marks(connection, visit.venue, id, report))
@@ -46,15 +46,15 @@ def draft_and_marks(visit: ServiceVisit, context: Context) -> Context:
 @requires_on_submission(Rights.can_view_submission)
 def save_draft(chair_view: ChairView) -> ResponseReturnValue:
     """Save the draft as it is typed. The page's script shows a refusal, and keeps the text."""
-    id, text = request.args["id"], request.form.get("text", "").replace("\r\n", "\n")
+    id, text = request.args["id"], multiline_field("text")
     if len(text) > LONGEST_DRAFT:
         return jsonify(error=f"It is longer than {LONGEST_DRAFT:,} characters."), 400
     with writing() as connection:
-        audience = chair_view.rights_on(connection, id).audience
-        draft = MetaReviewDraft(
-            text=text, shared_with=audience if "shared" in request.form else None
+        audience = (
+            chair_view.rights_on(connection, id).audience if "shared" in request.form else None
         )
-        first = drafts.save_draft(connection, chair_view, id, draft, request.form.get("seen", ""))
+        draft, own = MetaReviewDraft(text=text, shared_with=audience), chair_view.chair.id
+        first = DRAFTS.save(connection, chair_view, id, draft, seen_version(), chair_id=own)
     if first:
         error = "You changed this draft in another window."
         return jsonify(error=error, other_text=first.text, seen=first.version), 409
@@ -65,8 +65,8 @@ def save_draft(chair_view: ChairView) -> ResponseReturnValue:
 @requires_on_submission(Rights.can_view_submission)
 def mark_concern(chair_view: ChairView) -> ResponseReturnValue:
     verdict, point = choice(Verdict, request.form.get("verdict")), request.form.get("point", "")
+    report = _requested_report(chair_view)
     with writing() as connection:
-        report = _requested_report(connection, chair_view)
         if not drafts.change_mark(connection, chair_view, report, point, verdict=verdict):
             return jsonify(error=_GONE), 409
     return jsonify({})
@@ -76,14 +76,12 @@ def mark_concern(chair_view: ChairView) -> ResponseReturnValue:
 @requires_on_submission(Rights.can_view_submission)
 def choose_answer(chair_view: ChairView) -> str:
     """Show the authors' response, for the chair to tick the paragraphs that answer one point."""
+    report = _requested_report(chair_view)
     with open_visit(chair_view) as visit:
-        report = _requested_report(visit.connection, visit.chair_view)
-        marks = drafts.load_marks(visit.connection, visit.venue, visit.chair_view.chair.id, report)
+        marks = drafts.load_marks(visit.connection, visit.venue, chair_view.chair.id, report)
         view = ConcernView(drafts.with_corrections(report, marks.by_point))
-        wanted = (
-            point for point in view.table.points if view.key(point) == request.args.get("point")
-        )
-        point = next(wanted, None) or abort(404)
+        points = {view.key(point): point for point in view.table.points}
+        point = points.get(request.args.get("point", "")) or abort(404)
         paragraphs = drafts.paragraphs_for(view.thread(point.quote))
         ticked = {
             key
@@ -103,12 +101,14 @@ def choose_answer(chair_view: ChairView) -> str:
 def correct_answer(chair_view: ChairView) -> ResponseReturnValue:
     point = request.args.get("point", "")
     answer = None if "reset" in request.form else tuple(request.form.getlist("paragraph"))
+    report = _requested_report(chair_view)
     with writing() as connection:
-        report = _requested_report(connection, chair_view)
         if not drafts.change_mark(connection, chair_view, report, point, answer=answer):
             abort(409, _GONE)
     return see_other("submission", f"point-{point}", id=report.paper.id)
 
 
-def _requested_report(connection: Connection, chair_view: ChairView) -> Report:
-    return next(chair_view.reports(connection, [request.args["id"]]), None) or abort(409, _GONE)
+def _requested_report(chair_view: ChairView) -> Report:
+    """Load the report in a transaction of its own, so that no writer waits while it is decoded."""
+    with reading() as connection:
+        return chair_view.report(connection, request.args["id"]) or abort(409, _GONE)

@@ -7,28 +7,28 @@ from sqlalchemy import Connection
 from ...analytics.pages.visit import Context
 from ...core.permissions import Rights
 from ...core.records import Audience, Submission
+from ..service.chair_input import LONGEST_TEXT
 from ..service.chair_view import ChairView
 from ..service.notes_and_questions import (
-    LONGEST_TEXT,
+    OWNERS,
+    Owner,
     Team,
     add_question,
     audiences_of,
     close_question,
     notes_on,
     owned_by,
-    owner_of,
     questions_for,
     questions_on,
     save_note,
-    set_owner,
 )
-from .forms import came_second, requested_submission, too_long, typed_text
+from .forms import refuse_outdated, requested_submission, seen_version, typed_text
 from .guards import requires_on_submission
 from .installation import installation, writing
 from .pages import ServiceVisit, adds_to
 from .responses import see_other
 
-routes = Blueprint("teamwork", __name__, url_prefix="/venues/<slug>")
+routes = Blueprint("notes_and_questions", __name__, url_prefix="/venues/<slug>")
 
 
 @adds_to("submission")
@@ -36,7 +36,7 @@ def teamwork_card(visit: ServiceVisit, context: Context) -> Context:
     connection, chair_view = visit.connection, visit.chair_view
     submission = requested_submission(connection, chair_view)
     team = _team(connection, chair_view, submission)
-    owner = owner_of(connection, chair_view, submission)
+    owner = OWNERS.load(connection, chair_view, submission.id)
     notes = notes_on(connection, chair_view, submission)
     seniors = Audience.SENIOR_AREA_CHAIRS
     if seniors in notes and not (notes[seniors].text or submission.senior_area_chairs):
@@ -67,10 +67,9 @@ def write_note(chair_view: ChairView) -> ResponseReturnValue:
     with writing() as connection:
         submission = requested_submission(connection, chair_view)
         audience = _chosen(audiences_of(chair_view, submission), "Choose who may read the note.")
-        if refusal := too_long(submission):
-            return refusal
-        if first := save_note(connection, chair_view, submission, audience, typed_text(), _seen()):
-            return came_second(submission, first, "this note", first.text)
+        text = typed_text(submission)
+        if first := save_note(connection, chair_view, submission, audience, text, seen_version()):
+            return refuse_outdated(submission, first, "this note", first.text)
     return _back_to_card(submission)
 
 
@@ -85,7 +84,8 @@ def choose_owner(chair_view: ChairView) -> ResponseReturnValue:
             return _back_to_card(submission)
         if chosen not in offered:
             abort(400, "That chair is not among those on offer. Go back and reload the page.")
-        if first := set_owner(connection, chair_view, submission, offered[chosen], _seen()):
+        new = Owner(chair_id=offered[chosen])
+        if first := OWNERS.save(connection, chair_view, submission.id, new, seen_version()):
             owner = team.member(first.chair_id)
             now = f"It is now {owner.display_name}." if owner else "There is none now."
             abort(409, f"The owner was changed after you had opened the page. {now}")
@@ -99,11 +99,10 @@ def ask_question(chair_view: ChairView) -> ResponseReturnValue:
         submission = requested_submission(connection, chair_view)
         groups = _team(connection, chair_view, submission).groups_to_ask()
         group = _chosen(groups, "That question would reach nobody. Go back and reload the page.")
-        if refusal := too_long(submission):
-            return refusal
-        if not typed_text():
+        text = typed_text(submission)
+        if not text:
             abort(400, "The question is empty. Go back and say what you would like to know.")
-        add_question(connection, chair_view, submission, group, typed_text())
+        add_question(connection, chair_view, submission, group, text)
     return _back_to_card(submission)
 
 
@@ -112,11 +111,8 @@ def ask_question(chair_view: ChairView) -> ResponseReturnValue:
 def answer(chair_view: ChairView) -> ResponseReturnValue:
     with writing() as connection:
         submission = requested_submission(connection, chair_view)
-        if refusal := too_long(submission):
-            return refusal
-        if not close_question(
-            connection, chair_view, submission, request.form.get("ask", ""), typed_text()
-        ):
+        id, text = request.form.get("ask", ""), typed_text(submission)
+        if not close_question(connection, chair_view, submission, id, text):
             abort(404)
     if "from_queue" in request.form:
         return see_other("queue")
@@ -130,10 +126,6 @@ def _team(connection: Connection, chair_view: ChairView, submission: Submission)
 def _chosen(offered: list[Audience], complaint: str) -> Audience:
     wanted = request.form.get("audience")
     return next((one for one in offered if one == wanted), None) or abort(400, complaint)
-
-
-def _seen() -> str:
-    return request.form.get("seen", "")
 
 
 def _back_to_card(submission: Submission) -> ResponseReturnValue:

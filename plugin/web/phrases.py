@@ -8,13 +8,13 @@ from ...analytics.phrasing import counted
 from ...core.audit import EVERY_SUBMISSION
 from ...core.db.phrases import load_phrases, replace_phrases
 from ...core.db.venues import load_submissions
-from ...core.errors import InputError
+from ...core.errors import ChairsideError
 from ...core.permissions import Viewer
-from ...core.temp_folders import scratch_folder
 from ..importers.phrases import read_phrases
 from ..service.chair_view import ChairView
+from .forms import save_file, upload_folder
 from .guards import requires, takes_files
-from .installation import installation, reading, writing
+from .installation import reading, writing
 from .pages import ServiceVisit, adds_to
 from .responses import see_other
 
@@ -39,14 +39,12 @@ def upload(chair_view: ChairView) -> ResponseReturnValue:
     file = request.files.get("file") or abort(400, "Choose a file first.")
     with reading() as connection:
         visible = load_submissions(connection, chair_view.venue, chair_view.visible(connection))
-    with scratch_folder(installation().settings.path("")) as folder:
-        file.save(path := folder / "upload")
-        try:
-            table = read_phrases(path, visible.values())
-        except InputError as error:
-            place = f" ({error.place})" if error.place else ""
-            flash(f"Nothing was changed, because {error.cause}{place}. {error.cure}")
-            return see_other("phrases")
+    try:
+        with upload_folder() as folder:
+            table = read_phrases(save_file(file, folder), visible.values())
+    except ChairsideError as error:
+        flash(f"Nothing was changed. {error}")
+        return see_other("phrases")
     with writing() as connection:
         replace_phrases(connection, chair_view.venue, visible, table.phrases)
     flash(f"Stored {counted(table.count, 'phrase')}. The reviews are being checked again.")

@@ -1,10 +1,12 @@
-"""Routes that programs call: the signed webhooks, the health check and Prometheus metrics."""
+"""Routes that programs call: the signed webhooks, the health check and Prometheus metrics.
+
+A webhook answers 202 only once what it was sent is stored.
+"""
 
 import hmac
 import json
 from collections.abc import Iterator
 from datetime import UTC, datetime
-from pathlib import Path
 
 from flask import Blueprint, Response, abort, jsonify, request
 from flask.typing import ResponseReturnValue
@@ -19,8 +21,7 @@ from ...core.db.jobs import JobKind, backlog
 from ...core.db.venues import venue_names
 from ...core.errors import ChairsideError
 from ...core.records import Export, Review
-from ...core.temp_folders import scratch_folder
-from ..ingest.importing import ImportResult, import_inputs
+from ..ingest.importing import import_inputs
 from ..ingest.removals import Extent
 from ..openreview.client import lockout_end
 from ..openreview.notes.events import sort_delivery
@@ -28,18 +29,16 @@ from ..openreview.notes.note import MalformedNoteError
 from ..openreview.poller import POSITION
 from ..service.stored_reports import count_reports
 from ..webhooks import Sender
+from .forms import save_file, upload_folder, without_folders
 from .guards import outside_venues
 from .installation import installation, reading
-from .responses import save_file, without_folders
 
-# The signed routes by which data comes in. Each answers 202 only once it is stored.
-
-receiver_routes = Blueprint("receivers", __name__, url_prefix="/webhooks")
+routes = Blueprint("receivers", __name__)
 
 MEGABYTE = 2**20
 
 
-@receiver_routes.post("/openreview")
+@routes.post("/webhooks/openreview")
 @outside_venues
 def openreview() -> ResponseReturnValue:
     body, sender = _signed_body(installation().settings.max_event_mb)
@@ -62,7 +61,7 @@ def openreview() -> ResponseReturnValue:
     return jsonify(stored=sum(map(len, checked.events.values()))), 202
 
 
-@receiver_routes.post("/cmt")
+@routes.post("/webhooks/cmt")
 @outside_venues
 def cmt() -> ResponseReturnValue:
     """Take a CMT export, as a multipart form so that the signature covers venue and time."""
@@ -71,13 +70,25 @@ def cmt() -> ResponseReturnValue:
     if not venue or not venue.isprintable() or not request.files.getlist("file"):
         abort(400, "Send a multipart form with a venue and one or more files, each named file.")
     _check_venue(sender, venue)
-    imported, folder = _import_upload(venue, _as_of())
-    export = imported.export
+    as_of, extent, earlier = _as_of(), _extent(), request.files.get("before")
+    try:
+        # The files hold names and confidential answers, so they last only while they are read.
+        with upload_folder() as folder:
+            imported = import_inputs(
+                installation().store,
+                venue,
+                [save_file(file, folder) for file in request.files.getlist("file")],
+                pseudonyms=installation().pseudonyms,
+                before=None if earlier is None else save_file(earlier, folder),
+                as_of=as_of,
+                extent=extent,
+            )
+    except ChairsideError as error:
+        abort(400, str(error))
     installation().wake(JobKind.REPORT)
-    notices = [
-        without_folders(line, folder)
-        for line in (*export.notices, *export.problems, *imported.notices)
-    ]
+    export = imported.export
+    lines = (*export.notices, *export.problems, *imported.notices)
+    notices = [without_folders(line, folder) for line in lines]
     return jsonify(changed=len(imported.changed), notices=[*notices, _contents(export)]), 202
 
 
@@ -86,28 +97,6 @@ def _contents(export: Export) -> str:
     reviews = {r.id for r in export.records if isinstance(r, Review) and not r.deleted}
     held = counted(len(submissions), "submission"), counted(len(reviews), "review")
     return f"The upload holds {listed(held)}."
-
-
-def _import_upload(venue: str, as_of: datetime | None) -> tuple[ImportResult, Path]:
-    """Import the uploaded files. Also return their temporary folder, which the notices name."""
-    # The files hold names and confidential answers, so they last only while they are being read.
-    with scratch_folder(installation().settings.path("")) as folder:
-        paths = [save_file(file, folder) for file in request.files.getlist("file")]
-        earlier = request.files.get("before")
-        before = None if earlier is None else save_file(earlier, folder)
-        try:
-            imported = import_inputs(
-                installation().store,
-                venue,
-                paths,
-                pseudonyms=installation().pseudonyms,
-                before=before,
-                as_of=as_of,
-                extent=_extent(),
-            )
-        except ChairsideError as error:
-            abort(400, without_folders(error, folder))
-    return imported, folder
 
 
 def _signed_body(megabytes: float) -> tuple[bytes, Sender]:
@@ -141,14 +130,12 @@ def _extent() -> Extent | None:
     return Extent(text) if text else None
 
 
-monitoring_routes = Blueprint("monitoring", __name__)
-
 REQUESTS = Histogram(
     "chairside_request_seconds", "Time taken to answer.", ("route", "status"), registry=None
 )
 
 
-@monitoring_routes.get("/healthz")
+@routes.get("/healthz")
 @outside_venues
 def health() -> Response:
     """Check the store. The broker is left out: without one, events are still taken and kept."""
@@ -160,7 +147,7 @@ def health() -> Response:
     return jsonify(status="ok")
 
 
-@monitoring_routes.get("/metrics")
+@routes.get("/metrics")
 @outside_venues
 def metrics() -> Response:
     """Serve Prometheus's metrics behind a token, as a venue's counts are not for every chair."""

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from datetime import UTC, datetime
 
 from flask import Blueprint, abort, flash, request
 from flask.typing import ResponseReturnValue
@@ -17,16 +18,16 @@ from ...analytics.pages.visit import Context, choice
 from ...analytics.phrasing import counted
 from ...analytics.progress.tasks import ChaseList, Grouping, PendingTask, most_pressing_first
 from ...core.permissions import Viewer
-from ..openreview.names import CONNECTED
 from ..service import reminders
 from ..service.chair_view import ChairView
 from ..service.reminders import ReminderDraft
+from .forms import typed_wording
 from .guards import requires
 from .installation import writing
 from .pages import ServiceVisit, adds_to, open_visit
 from .responses import attachment, see_other
 
-routes = Blueprint("chasing", __name__, url_prefix="/venues/<slug>")
+routes = Blueprint("reminders", __name__, url_prefix="/venues/<slug>")
 
 _NOBODY_LEFT = "Nobody is left to remind: they have delivered, or were reminded in the last day."
 _DRAFT_GONE = "This draft has been sent already, or is over a week old. Nothing more was sent."
@@ -39,7 +40,7 @@ def reminders_so_far(visit: ServiceVisit, context: Context) -> Context:
     return {
         "reminded": reminders.last_reminders(visit.connection, visit.venue, keys),
         "own_drafts": reminders.drafts_of(visit.connection, visit.chair_view),
-        "sends_itself": _is_connected(visit),
+        "sends_itself": visit.is_connected,
     }
 
 
@@ -71,8 +72,8 @@ def draft(chair_view: ChairView) -> ResponseReturnValue:
 def reminder(chair_view: ChairView) -> ResponseReturnValue:
     """Preview a drafted reminder, or send it: through OpenReview, or as a file for mail merge."""
     with open_visit(chair_view) as visit:
-        drafts = reminders.drafts_of(visit.connection, visit.chair_view)
-        chair_view, overview, is_connected = visit.chair_view, visit.overview, _is_connected(visit)
+        drafts = reminders.drafts_of(visit.connection, chair_view)
+        overview, is_connected = visit.overview, visit.is_connected
     chosen = drafts.get(request.args.get("draft", ""))
     if chosen is None and request.method == "POST":
         abort(409, _DRAFT_GONE)
@@ -85,8 +86,7 @@ def reminder(chair_view: ChairView) -> ResponseReturnValue:
         if not wording or "standard" in request.args:
             wording = default_wording(visit, chosen.kind)
         return _preview(visit, chosen, pending_tasks, wording, is_connected)
-    message = request.form.get("message", "").replace("\r\n", "\n")
-    wording = ReminderWording(request.form.get("subject", ""), message)
+    wording = typed_wording()
     chosen = replace(chosen, wording=wording)
     with writing() as connection:
         reminders.save_draft(connection, chair_view, chosen)
@@ -96,7 +96,7 @@ def reminder(chair_view: ChairView) -> ResponseReturnValue:
             if not (exported := reminders.export(connection, chair_view, chosen, pending_tasks)):
                 return _preview(visit, chosen, [], wording, is_connected)
             return attachment("reminders.csv", merge_file(wording, exported).encode())
-        count = reminders.queue(connection, chair_view, pending_tasks, wording)
+        count = reminders.queue(connection, chair_view, pending_tasks, wording, datetime.now(UTC))
         reminders.save_draft(connection, chair_view, replace(chosen, keys=frozenset()))
     flash(f"{counted(count, 'reminder')} on the way through OpenReview." if count else _NOBODY_LEFT)
     return _back_to_list(chosen.kind)
@@ -118,11 +118,6 @@ def _preview(
     context |= {"left_over": chosen.left_over, "draft_id": chosen.id}
     status = 400 if wording.fault() and request.method == "POST" else 200
     return visit.render("progress/reminder.html", context), status
-
-
-def _is_connected(visit: ServiceVisit) -> bool:
-    """Tell whether the service can send reminders itself, through OpenReview."""
-    return CONNECTED.get(visit.connection, visit.venue) is not None
 
 
 def _back_to_list(kind: ChaseList) -> ResponseReturnValue:

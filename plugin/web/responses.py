@@ -1,7 +1,6 @@
 """Builds the answers that routes give: redirects, plain pages, downloads and refused forms."""
 
 import io
-import re
 import tempfile
 import zipfile
 from collections.abc import Callable
@@ -22,9 +21,7 @@ from flask import (
 from flask.typing import ResponseReturnValue
 from flask_wtf.csrf import generate_csrf
 from markupsafe import Markup
-from werkzeug.datastructures import FileStorage
 from werkzeug.exceptions import RequestEntityTooLarge
-from werkzeug.utils import secure_filename
 
 from ...analytics.pages.templating import render
 from ..service.urls import page_path
@@ -61,19 +58,6 @@ def plain_page(template: str, **context: object) -> str:
 
 def message_page(heading: str, message: str | None) -> str:
     return plain_page("web/message.html", heading=heading, message=message)
-
-
-def save_file(file: FileStorage, folder: Path) -> Path:
-    """Save an uploaded file under its own name, which tells a snapshot from an export."""
-    name = secure_filename(file.filename or "")[-100:] or "upload"
-    path = Path(tempfile.mkdtemp(dir=folder), name)
-    file.save(path)
-    return path
-
-
-def without_folders(message: object, folder: Path) -> str:
-    """Shorten the paths of the files in `folder` to their names."""
-    return re.sub(rf"{re.escape(str(folder))}/(?:tmp\w+/)?", "", str(message))
 
 
 def attachment(name: str, content: bytes) -> Response:

@@ -10,7 +10,6 @@ from ...analytics.pages.progress import (
     LONGEST_MESSAGE,
     LONGEST_SUBJECT,
     REVISION_REQUESTS,
-    ReminderWording,
     letter_for,
     merge_file,
     revision_wording,
@@ -32,6 +31,7 @@ from ..service.revisions import (
     task_of_reviewer,
 )
 from ..service.stored_reports import whole_report
+from .forms import seen_version, typed_wording
 from .guards import requires_on_submission
 from .installation import writing
 from .pages import ServiceVisit, adds_to, open_visit
@@ -79,17 +79,18 @@ def ask_for_revision(chair_view: ChairView) -> ResponseReturnValue:
     task = task_of_reviewer(report.entry(), thread.id) or abort(404)
     wording = revision_wording(visit.venue_name, chair_view.chair.role, faults)
     if request.method == "POST":
-        message = request.form.get("message", "").replace("\r\n", "\n")
-        wording = ReminderWording(request.form.get("subject", ""), message)
+        wording = typed_wording()
     refusal = wording.fault()
-    if action != "preview" and request.form.get("seen") != review_digest(thread.review):
+    if action != "preview" and seen_version() != review_digest(thread.review):
         refusal = _CHANGED
     if action in ("send", "record") and not refusal:
         now, sends = datetime.now(UTC), action == "send" and is_connected
         with writing() as connection:
-            if sends and not reminders.queue_request(connection, chair_view, task, wording, now):
+            if sends and not reminders.queue(
+                connection, chair_view, [task], wording, now, for_revision=True
+            ):
                 abort(409, _TOO_SOON)
-            _record(connection, chair_view, thread, faults, now)
+            _record(connection, chair_view, report, thread, faults, now)
         if action == "send" and not sends:
             return attachment("revision.csv", merge_file(wording, [task]).encode())
         return see_other("submission", f"flag-{faults[0]}", id=report.paper.id)
@@ -115,12 +116,9 @@ def close_request(chair_view: ChairView) -> ResponseReturnValue:
     """Stop waiting for a reviewer, or accept their revision."""
     with writing() as connection:
         report, thread = _requested_review(connection, chair_view)
-        if request.form.get("seen") != review_digest(thread.review):
+        if seen_version() != review_digest(thread.review):
             abort(409, "The review has changed since the page was loaded. Go back and reload it.")
-        requests = chair_view.revision_requests(connection, report)
-        close_requests(
-            connection, chair_view.venue, (one for one in requests if one.review_id == thread.id)
-        )
+        _close_requests(connection, chair_view, report, thread)
     return see_other("submission", "flags", id=report.paper.id)
 
 
@@ -141,18 +139,24 @@ def _faulty_review(
     return report, thread, faults or abort(409, _NO_FAULT)
 
 
+def _close_requests(
+    connection: Connection, chair_view: ChairView, report: Report, thread: Thread
+) -> None:
+    requests = chair_view.revision_requests(connection, report)
+    close_requests(connection, chair_view.venue, (r for r in requests if r.review_id == thread.id))
+
+
 def _record(
     connection: Connection,
     chair_view: ChairView,
+    report: Report,
     thread: Thread,
     faults: list[Reason],
     at: datetime,
 ) -> None:
     id, venue = thread.review.submission_id, chair_view.venue
     whole = whole_report(connection, venue, id)
-    report, _ = _requested_review(connection, chair_view)
-    earlier = chair_view.revision_requests(connection, report)
-    close_requests(connection, venue, (one for one in earlier if one.review_id == thread.id))
+    _close_requests(connection, chair_view, report, thread)
     requests = [
         RevisionRequest(
             submission_id=id,

@@ -19,14 +19,14 @@ from ..ingest.removals import Extent
 from ..ingest.upload_preview import FormAnswers, QuestionRole, UploadPreview, corrected, scale_text
 from ..ingest.uploads import Upload
 from ..openreview.client import Login, has_account
-from ..openreview.names import CONNECTED
 from ..service.chair_view import ChairView
 from ..service.roster import read_chair
 from ..service.urls import page_path, venue_slug
+from .forms import save_file, without_folders
 from .guards import outside_venues, requires, takes_files
 from .installation import installation, reading
 from .pages import ServiceVisit, adds_to, refuse_form
-from .responses import plain_page, save_file, without_folders
+from .responses import plain_page
 from .sessions import chaired_venues, signed_in_owner, viewers_of
 
 routes = Blueprint("uploads", __name__)
@@ -80,12 +80,11 @@ def add_venue() -> ResponseReturnValue:
 
 @adds_to("exports")
 def source_of_the_venue(visit: ServiceVisit, context: Context) -> Context:
-    connection, chair_view = visit.connection, visit.chair_view
     return {
-        "is_connected": CONNECTED.get(connection, visit.venue) is not None,
+        "is_connected": visit.is_connected,
         # Only OpenReview's ids of venues have slashes.
         "can_fetch": "/" in visit.venue,
-        "has_conflicts": chair_view.has_conflicts(connection),
+        "has_conflicts": visit.chair_view.has_conflicts(visit.connection),
         "viewer": visit.viewer,
         "typed": {},
         "refusal": "",

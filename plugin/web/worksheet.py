@@ -20,15 +20,16 @@ from ...core.records import Platform
 from ...core.report import QueueEntry
 from ...core.tiers import Tier
 from ..service.bulk_calls import BulkCall, PastBulkCall, not_ready, past_bulk_calls, undo_bulk_call
+from ..service.chair_input import LONGEST_TEXT
 from ..service.chair_view import ChairView
 from ..service.decision_files import DECISION_FILES, programme_table
 from ..service.decision_labels import save_spellings
 from ..service.decisions import CallState, DraftDecision, DraftDecisions, save_draft_decision
-from ..service.notes_and_questions import LONGEST_TEXT, open_questions, written_notes
+from ..service.notes_and_questions import open_questions, written_notes
 from ..service.places import Places, set_places
-from .forms import came_second, requested_submission, too_long, typed_text
+from .forms import refuse_outdated, requested_submission, seen_version, typed_text
 from .guards import requires, requires_on_submission
-from .installation import writing
+from .installation import reading, writing
 from .pages import ServiceVisit, adds_to, open_visit
 from .responses import attachment, see_other, unsaved_page
 
@@ -91,8 +92,8 @@ def calls_notes_and_questions(visit: ServiceVisit, context: Context) -> Context:
     view = context["view"]
     shown = [row.entry.submission_id for row in view.list_page.items] if view else []
     questions = defaultdict(list)
-    for asked in open_questions(visit.connection, visit.chair_view):
-        questions[asked.submission.id].append(asked.question)
+    for question in open_questions(visit.connection, visit.chair_view):
+        questions[question.submission.id].append(question)
     return {
         "meeting": _Meeting(visit) if visit.viewer.can_draft_decisions() else None,
         "awaited": _count_awaited(visit),
@@ -155,29 +156,26 @@ def calls_so_far(visit: ServiceVisit, context: Context) -> Context:
 @routes.post("/call")
 @requires_on_submission(Rights.can_draft_decision)
 def call_one(chair_view: ChairView) -> ResponseReturnValue:
-    with open_visit(chair_view) as visit:
-        entries = [
-            report.entry() for report in chair_view.reports(visit.connection, [request.args["id"]])
-        ]
-        calls = DraftDecisions(visit.connection, chair_view, entries, is_whole=False)
+    with reading() as connection:
+        submission = requested_submission(connection, chair_view)
+        entries = [report.entry() for report in chair_view.reports(connection, [submission.id])]
+        calls = DraftDecisions(connection, chair_view, entries, is_whole=False)
     label = _offered(calls, request.form.get("label"))
     made = DraftDecision(
         label=label,
         accepts=calls.labels.accepts.get(label),
         is_waiting=not label and "waiting" in request.args,
-        comment=typed_text(),
+        comment=typed_text(submission),
         decision_seen=request.form.get("decision", entries[0].decision if entries else ""),
     )
     with writing() as connection:
-        submission = requested_submission(connection, chair_view)
-        if refusal := too_long(submission):
-            return refusal
-        seen, for_comment = request.form.get("seen", ""), "comment" in request.args
-        if first := save_draft_decision(
+        seen, for_comment = seen_version(), "comment" in request.args
+        first = save_draft_decision(
             connection, chair_view, submission.id, made, seen, for_comment=for_comment
-        ):
-            call = first.label or ("Waiting" if first.is_waiting else "No call")
-            return came_second(submission, first, "this call", f"{call}\n\n{first.comment}".strip())
+        )
+    if first:
+        call = first.label or ("Waiting" if first.is_waiting else "No call")
+        return refuse_outdated(submission, first, "this call", f"{call}\n\n{first.comment}".strip())
     if request.args.get("from") == "export":
         return see_other("worksheet/upload", "held")
     if request.args.get("from") == "submission":
@@ -199,8 +197,8 @@ def call_a_list(chair_view: ChairView) -> ResponseReturnValue:
     # A double click finds nothing left to do.
     if bulk.calls:
         with writing() as connection:
-            is_as_seen = bulk.version == request.form.get("seen")
-            if not (is_as_seen and bulk.save(connection, visit.chair_view)):
+            is_as_seen = bulk.version == seen_version()
+            if not (is_as_seen and bulk.save(connection, chair_view)):
                 flash(_LIST_CHANGED)
                 return _back_to("worksheet/preview", label=label)
         left_out = sum(map(len, bulk.left_out.values()))
@@ -218,7 +216,7 @@ def undo(chair_view: ChairView) -> ResponseReturnValue:
     with open_visit(chair_view) as visit:
         calls = visit.draft_decisions or abort(404)
     with writing() as connection:
-        count = undo_bulk_call(connection, visit.chair_view, calls, request.form["bulk_id"])
+        count = undo_bulk_call(connection, chair_view, calls, request.form["bulk_id"])
     if count:
         flash(f"Took back {counted(count, 'call')}.")
     return _back_to("worksheet")
@@ -228,12 +226,10 @@ def undo(chair_view: ChairView) -> ResponseReturnValue:
 @requires(Viewer.can_draft_decisions)
 def places(chair_view: ChairView) -> ResponseReturnValue:
     with writing() as connection:
-        venue = chair_view.venue
-        if first := set_places(connection, venue, _typed_places(), request.form.get("seen", "")):
-            message = (
-                "The places were changed after you had opened the page. Saving now replaces them."
-            )
-            return unsaved_page(message, their_text=str(first), seen=first.version), 409
+        first = set_places(connection, chair_view.venue, _typed_places(), seen_version())
+    if first:
+        message = "The places were changed after you had opened the page. Saving now replaces them."
+        return unsaved_page(message, their_text=str(first), seen=first.version), 409
     return _back_to("worksheet")
 
 
@@ -251,7 +247,7 @@ def file(chair_view: ChairView) -> ResponseReturnValue:
     with open_visit(chair_view) as visit:
         calls, outstanding = visit.draft_decisions or abort(404), visit.outstanding
     # The file must hold no call or comment that was not on the chair's screen.
-    if request.method == "POST" and request.form.get("seen") != calls.upload_version:
+    if request.method == "POST" and seen_version() != calls.upload_version:
         flash("No file was made, since the calls have changed. Check them, and download again.")
         return export_page
     # A report that is behind may lack a decision, which the file would then overwrite.

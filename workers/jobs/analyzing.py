@@ -1,10 +1,8 @@
 """The job that makes a venue's end-of-cycle analyses, one for each set of chairs' conflicts."""
 
-from collections.abc import Collection, Iterator
+from collections.abc import Iterator
 from dataclasses import replace
 from datetime import UTC, datetime, timedelta
-
-from sqlalchemy import Connection
 
 from ...core.db import jobs
 from ...core.db.cache import PredictionCache
@@ -21,10 +19,9 @@ from ...plugin.service.stored_analyses import (
     ANALYSIS,
     PUBLIC_ANALYSIS,
     AnalysisInputs,
-    job_subject,
+    ChairAnalysis,
     load_groups,
-    outcomes_digest,
-    readers_by_key,
+    needed_analyses,
 )
 from .context import Context
 
@@ -47,25 +44,24 @@ def analyze_venue(context: Context, claim: Claim) -> None:
 
     name, now = claim.venue, datetime.now(UTC)
     with context.store.reading() as connection:
-        if any(
-            row.pending and row.kind in _EARLIER_STEPS for row in jobs.backlog(connection, name)
-        ):
+        if jobs.has_pending(connection, name, _EARLIER_STEPS):
             raise TryLaterError("Reports are still being made.", now + _WAIT_FOR_REPORTS)
-        readers = readers_by_key(connection, name, context.pseudonyms)
+        needed = needed_analyses(connection, name, context.pseudonyms)
     if tuple(claim.subjects) == WHOLE_VENUE:
         with context.store.writing() as connection:
             if jobs.finish(connection, claim, claim.subjects):
-                jobs.mark(connection, name, JobKind.ANALYZE, map(job_subject, readers))
+                jobs.mark(connection, name, JobKind.ANALYZE, needed)
         return
-    key = next((key for key in readers if job_subject(key) in claim.subjects), None)
-    if key is None:
+    (subject,) = claim.subjects
+    if subject not in needed:
         # Conflicts have changed since it was asked for, and nobody would read it.
         return
-    chair_view = readers[key]
+    chair_view, key = needed[subject].chair_view, needed[subject].key
     with context.store.reading() as connection:
-        outcomes, uploaded = outcomes_digest(connection, chair_view), load_groups(connection, name)
+        current = ChairAnalysis(connection, chair_view)
+        outcomes, uploaded = current.outcomes_digest(), load_groups(connection, name)
         # Hidden records aren't even loaded, so they have no part in an inferred scale or phase.
-        venue = load_stored_venue(connection, name, chair_view.visible(connection))
+        venue = load_stored_venue(connection, name, current.submission_ids)
     venue, _ = check_direction(venue, PredictionCache(context.store, name))
     groups, _ = match_groups(uploaded, (paper.submission for paper in venue.papers))
     ids = [paper.id for paper in venue.papers]
@@ -78,9 +74,11 @@ def analyze_venue(context: Context, claim: Claim) -> None:
         if jobs.finish(connection, claim, claim.subjects):
             ANALYSIS.put(connection, name, analysis, key)
             PUBLIC_ANALYSIS.put(connection, name, public, key)
-            coverage = AnalysisInputs(at=now, submission_ids=tuple(ids), outcomes=outcomes)
-            ANALYSED.put(connection, name, coverage, key)
-            _remove_all_but(connection, name, readers)
+            inputs = AnalysisInputs(at=now, submission_ids=tuple(ids), outcomes=outcomes)
+            ANALYSED.put(connection, name, inputs, key)
+            unneeded = ANALYSED.keys(connection, name) - {one.key for one in needed.values()}
+            for stored in (ANALYSIS, PUBLIC_ANALYSIS, ANALYSED):
+                stored.remove(connection, name, unneeded)
 
 
 def _reports(store: Store, chair_view: ChairView, ids: list[str]) -> Iterator[Report]:
@@ -89,9 +87,3 @@ def _reports(store: Store, chair_view: ChairView, ids: list[str]) -> Iterator[Re
         with store.reading() as connection:
             reports = list(chair_view.reports(connection, list(batch)))
         yield from reports
-
-
-def _remove_all_but(connection: Connection, venue: str, keys: Collection[str]) -> None:
-    unread = ANALYSED.keys(connection, venue).difference(keys)
-    for stored in (ANALYSIS, PUBLIC_ANALYSIS, ANALYSED):
-        stored.remove(connection, venue, unread)

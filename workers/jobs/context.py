@@ -6,11 +6,10 @@ from functools import cached_property
 from typing import TYPE_CHECKING
 
 from ...core.db.database import Store
-from ...core.db.key_value import INSTALLATION
 from ...core.identifiers import Pseudonyms
 from ...core.settings import Settings
 from ...plugin.openreview.client import Client
-from ...plugin.service.urls import SERVED, ServiceUrls
+from ...plugin.service.urls import ServiceUrls
 
 if TYPE_CHECKING:
     from .reporting import Reporter
@@ -31,7 +30,7 @@ class Context:
     def addresses(self) -> ServiceUrls:
         """The service's URLs. They are read each time, as the web process may change its port."""
         with self.store.reading() as connection:
-            return ServiceUrls(self.settings, SERVED.get(connection, INSTALLATION))
+            return ServiceUrls.load(connection, self.settings)
 
     @cached_property
     def reporter(self) -> "Reporter":

@@ -11,8 +11,14 @@ from sqlalchemy import Connection
 from ...core.config import VenueConfig
 from ...core.db import jobs
 from ...core.db.database import Store, batches
-from ...core.db.jobs import WHOLE_VENUE, Claim, JobKind
-from ...core.db.venues import load_setup, replace_records, save_venue, stored_submission_ids
+from ...core.db.jobs import Claim, JobKind
+from ...core.db.venues import (
+    load_setup,
+    replace_records,
+    save_venue,
+    stored_config,
+    stored_submission_ids,
+)
 from ...core.errors import TryLaterError
 from ...core.records import VenueFacts
 from ...plugin.importers.forms.form import Form, read_scale
@@ -60,7 +66,7 @@ def read_events(context: Context, claim: Claim) -> None:
     _scrub_late_events(store, claim)
     with store.reading() as connection:
         facts, config = load_setup(connection, venue)
-        detected_forms = DETECTED_FORMS.get(connection, venue) or DetectedForms()
+        detected_forms = _stored_forms(connection, venue)
         form = venue_form(connection, venue, config)
         forums = event_log.load_forums(connection, venue, claim.subjects)
         # The other subjects are the notes of partial edits, which name no forum.
@@ -76,12 +82,8 @@ def read_events(context: Context, claim: Claim) -> None:
         with store.writing() as connection:
             if jobs.held(connection, claim):
                 jobs.mark(connection, venue, JobKind.READ, homes)
-                jobs.mark(
-                    connection,
-                    venue,
-                    JobKind.DETECTED_FORMS,
-                    WHOLE_VENUE if needs_detection else (),
-                )
+                if needs_detection:
+                    jobs.mark(connection, venue, JobKind.DETECTED_FORMS)
                 if known != facts:
                     save_venue(connection, venue, known)
     reader = LiveReader(config, context.pseudonyms, detected_forms, form)
@@ -92,7 +94,7 @@ def read_events(context: Context, claim: Claim) -> None:
 def _scrub_late_events(store: Store, claim: Claim) -> None:
     """Scrub the events that were on their way while a question was declared confidential."""
     with store.reading() as connection:
-        config = load_setup(connection, claim.venue)[1]
+        config = stored_config(connection, claim.venue)
     if any(form.confidential for form in (config.form, *config.tracks.values())):
         with store.writing() as connection:
             scrub_events(connection, claim.venue, config, claim.subjects)
@@ -118,9 +120,7 @@ def _read_batch(
         if any(results[id][1] for id in held):
             jobs.mark(connection, venue, JobKind.DETECTED_FORMS)
         # A detection that finished meanwhile may not have known of these forums.
-        if not (DETECTED_FORMS.get(connection, venue) or DetectedForms()).reads_like(
-            reader.detected_forms
-        ):
+        if not _stored_forms(connection, venue).reads_like(reader.detected_forms):
             jobs.mark(connection, venue, JobKind.READ, held)
 
 
@@ -131,7 +131,7 @@ def redetect_forms(context: Context, claim: Claim) -> None:
         config, events = load_setup(connection, venue)[1], event_log.count_events(connection, venue)
         ids = sorted(event_log.all_forums(connection, venue))
         pages = (event_log.load_forums(connection, venue, page) for page in batches(ids))
-        earlier = DETECTED_FORMS.get(connection, venue) or DetectedForms()
+        earlier = _stored_forms(connection, venue)
         detected_forms = detect_forms(
             chain.from_iterable(pages), config, context.pseudonyms, events, earlier
         )
@@ -147,6 +147,10 @@ def redetect_forms(context: Context, claim: Claim) -> None:
             jobs.mark(connection, venue, JobKind.REPORT, stored_submission_ids(connection, venue))
         if not detected_forms.reads_like(earlier):
             jobs.mark(connection, venue, JobKind.READ, event_log.all_forums(connection, venue))
+
+
+def _stored_forms(connection: Connection, venue: str) -> DetectedForms:
+    return DETECTED_FORMS.get(connection, venue) or DetectedForms()
 
 
 def _with_detected_forms(facts: VenueFacts, earlier: VenueFacts, new: VenueFacts) -> VenueFacts:

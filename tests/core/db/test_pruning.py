@@ -2,7 +2,7 @@ from datetime import UTC, datetime, timedelta
 
 from sqlalchemy import delete, func, select
 
-from chairside.core.db import cache, schema, sessions
+from chairside.core.db import accounts, cache, schema
 from chairside.core.db.cache import PredictionCache
 
 
@@ -68,8 +68,8 @@ def test_a_used_link_is_remembered_only_while_it_could_be_used_again(any_store):
     now, hour = datetime.now(UTC), timedelta(hours=1)
     with any_store.writing() as connection:
         for id, until in (("old", now - hour), ("new", now + hour)):
-            assert sessions.use_link(connection, id, until, "browser")
-            sessions.record_end(connection, id, until)
-        sessions.forget_expired(connection)
+            assert accounts.use_link(connection, id, until, "browser")
+            accounts.record_end(connection, id, until)
+        accounts.forget_expired(connection)
         for table in (schema.used_links, schema.ended_sessions):
             assert connection.scalars(select(table.c.session_id)).all() == ["new"]

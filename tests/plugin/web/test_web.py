@@ -26,14 +26,14 @@ OPEN_ROUTES = {
     "accounts.follow_link",
     "accounts.sign_out",
     "accounts.opt_out",
-    "monitoring.health",
-    "monitoring.metrics",
+    "receivers.health",
+    "receivers.metrics",
     "receivers.openreview",
     "receivers.cmt",
 }
 # These take forms of their own. Their own tests try them in every role.
-TESTED_APART = ("area-chair", "chasing", "teamwork", "worksheet", "reviewers")
-TESTED_APART += ("accounts.claim", "committee", "exports", "following", "settings", "uploads")
+TESTED_APART = ("area-chair", "reminders", "notes_and_questions", "worksheet", "reviewers")
+TESTED_APART += ("accounts.claim", "committee", "exports", "settings", "uploads")
 TESTED_APART += ("absences", "chase/authors", "cases.", "revisions", "meta_review_drafts")
 TESTED_APART += ("phrases", "planted_phrases", "analysis.set_groups")
 
@@ -235,5 +235,6 @@ def test_metrics_need_their_token(live, conference, monkeypatch):
 
 
 def test_the_web_process_loads_neither_torch_nor_pandas():
-    code = "import sys, chairside.cli.web; print({'torch', 'pandas'} & sys.modules.keys())"
+    modules = "chairside.cli.processes, chairside.plugin.web.app"
+    code = f"import sys, {modules}; print({{'torch', 'pandas'}} & sys.modules.keys())"
     assert subprocess.check_output([sys.executable, "-P", "-c", code], text=True) == "set()\n"

@@ -9,12 +9,13 @@ from chairside.analytics.studies import bias
 from chairside.core.db.roster import load_chair
 from chairside.core.permissions import chair_id
 from chairside.plugin.service.chair_view import ChairView
-from chairside.plugin.service.stored_analyses import ANALYSED, analysis_for, load_groups
+from chairside.plugin.service.stored_analyses import ANALYSED, ChairAnalysis, load_groups
 
 
 def analysis_of(service, person):
     chair = service.read(load_chair, VENUE, chair_id(f"{person}@example.org"))
-    return service.read(analysis_for, ChairView(VENUE, chair, service.context.pseudonyms))
+    chair_view = ChairView(VENUE, chair, service.context.pseudonyms)
+    return service.read(lambda connection: ChairAnalysis(connection, chair_view).load())
 
 
 def settle(service):
@@ -128,7 +129,7 @@ def test_program_chairs_upload_groups_and_a_conflict_looks_like_an_unknown_id(li
 
     assert upload("arun", "3,EU\n4,EU\n")[0] == 404
     assert "for 2 ids in the groups: 1, 99." in upload("cora", "1,EU\n3,EU\n99,EU\n")[1]
-    assert "not used: an earlier row" in upload("pat", "3,EU\n3,Asia\n")[1]
+    assert "not used. groups.csv, line 3: an earlier row" in upload("pat", "3,EU\n3,Asia\n")[1]
     assert live.read(load_groups, VENUE) == {"region": dict.fromkeys(["1", "3", "99"], "EU")}
     upload("cora", "3,Asia\n4,Asia\n")
     assert live.read(load_groups, VENUE) == {"region": {"1": "EU", "3": "Asia", "4": "Asia"}}

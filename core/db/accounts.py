@@ -1,12 +1,16 @@
-"""Remembers requests for sign-in links, the links that were used, and the sessions that ended."""
+"""Stores sign-in links, ended sessions, and who owns the installation.
+
+An owner may add venues, but sees none without a role in it.
+"""
 
 from datetime import UTC, datetime, timedelta
 
 from sqlalchemy import Connection, delete, func, select
 
+from ..permissions import Chair, ChairRole
 from .database import upsert
-from .rows import lock, save_rows
-from .schema import ended_sessions, sign_in_requests, used_links
+from .rows import from_row, lock, save_row, save_rows
+from .schema import ended_sessions, installation_owners, sign_in_requests, used_links, venues
 
 _BETWEEN_CLICKS = timedelta(minutes=1)
 
@@ -49,3 +53,28 @@ def has_ended(connection: Connection, session_id: str) -> bool:
 def forget_expired(connection: Connection) -> None:
     for table in (sign_in_requests, used_links, ended_sessions):
         connection.execute(delete(table).where(table.c.expires <= datetime.now(UTC)))
+
+
+def load_owner(connection: Connection, chair_id: str) -> Chair | None:
+    """Return the owner as the program chair that they become in a venue that they add."""
+    row = connection.execute(select(installation_owners).filter_by(chair_id=chair_id)).first()
+    return from_row(Chair, row, role=ChairRole.PROGRAM_CHAIR) if row else None
+
+
+def save_owner(connection: Connection, owner: Chair) -> None:
+    save_row(connection, installation_owners, owner, chair_id=owner.id)
+
+
+def remove_owner(connection: Connection, chair_id: str) -> None:
+    connection.execute(delete(installation_owners).filter_by(chair_id=chair_id))
+
+
+def is_unclaimed(connection: Connection) -> bool:
+    """Tell whether there is no owner and no venue. Other claims wait for this transaction."""
+    lock(connection, installation_owners, "")
+    tables = (installation_owners, venues)
+    return not any(connection.execute(select(table).limit(1)).first() for table in tables)
+
+
+def owner_ids(connection: Connection) -> set[str]:
+    return set(connection.scalars(select(installation_owners.c.chair_id)))
