@@ -56,7 +56,7 @@ class Chair:
     """OpenReview profile ids and other addresses, by which the platform knows this person."""
     submissions: tuple[str, ...] = ()
     conflicts: tuple[str, ...] = ()
-    """Both add to what the platform's own data says."""
+    """Both add to what the platform's own data says. See also `inherited_conflicts`."""
     area_chairs: tuple[str, ...] = ()
     """For a senior area chair, the identities of those whom they oversee."""
 
@@ -71,6 +71,11 @@ class Chair:
     @property
     def identities(self) -> tuple[str, ...]:
         return (self.email, *self.aliases)
+
+    @property
+    def inherited_conflicts(self) -> tuple[str, ...]:
+        """The entries of `conflicts` that name a person, all of whose conflicts this chair has."""
+        return tuple(entry for entry in self.conflicts if "@" in entry or entry.startswith("~"))
 
     @property
     def profile_id(self) -> str | None:
@@ -153,6 +158,7 @@ class Viewer:
     submissions: frozenset[str] = frozenset()
     conflicts: frozenset[str] = frozenset()
     area_chairs: frozenset[str] = frozenset()
+    inherits_conflicts_of: frozenset[str] = frozenset()
     works_alone: bool = False
     """They own the installation, and have added just their own part of this venue."""
 
@@ -164,7 +170,13 @@ class Viewer:
             submissions=_meanings(chair.submissions),
             conflicts=_meanings(chair.conflicts),
             area_chairs=frozenset(map(pseudonyms, chair.area_chairs)),
+            inherits_conflicts_of=frozenset(map(pseudonyms, chair.inherited_conflicts)),
         )
+
+    @property
+    def conflict_pseudonyms(self) -> frozenset[str]:
+        """The people whose own submissions and conflicts are hidden from this chair."""
+        return self.pseudonyms | self.inherits_conflicts_of
 
     def rights_on(self, submission: Submission) -> Rights:
         """Work out what this chair may see and do on a submission.
@@ -243,10 +255,11 @@ class Viewer:
     def search_terms(self) -> frozenset[str]:
         """The names and the chairs by which a submission can be related to this chair.
 
-        A submission is related if `terms_of` it has one of these, or if one of the chair's
-        pseudonyms is among its authors or conflicts. Whatever `rights_on` goes by belongs here.
+        A submission is related if `terms_of` it has one of these, or if one of
+        `conflict_pseudonyms` is among its authors or conflicts. Whatever `rights_on` goes by
+        belongs here.
         """
-        return self.pseudonyms | self.area_chairs | self.submissions | self.conflicts
+        return self.conflict_pseudonyms | self.area_chairs | self.submissions | self.conflicts
 
     def rights_on_unrelated(self) -> Rights:
         """Return the rights on any submission that is not related to this chair.
@@ -272,9 +285,10 @@ class Viewer:
         return frozenset(one.id for one in related if self._has_conflict(one))
 
     def _has_conflict(self, submission: Submission) -> bool:
+        people = self.conflict_pseudonyms
         return not (
-            self.pseudonyms.isdisjoint(submission.authors)
-            and self.pseudonyms.isdisjoint(submission.conflicts)
+            people.isdisjoint(submission.authors)
+            and people.isdisjoint(submission.conflicts)
             and (not self.conflicts or self.conflicts.isdisjoint(names_of(submission)))
         )
 

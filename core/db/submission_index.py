@@ -6,12 +6,13 @@ This only narrows the search. `Viewer.rights_on` decides what a chair may see of
 
 from collections.abc import Collection, Iterable, Sequence
 
-from sqlalchemy import Connection, delete, false, func, insert, or_, select
+from sqlalchemy import Connection, delete, false, func, or_, select
 
 from ..identifiers import terms_of
 from ..permissions import Viewer
 from ..records import Submission
 from .database import upsert
+from .rows import save_rows
 from .schema import submissions
 
 _MOST_TERMS_IN_SQL = 10
@@ -30,7 +31,8 @@ def search(connection: Connection, venue: str, viewer: Viewer) -> dict[str, bool
 def related(connection: Connection, venue: str, viewer: Viewer) -> list[str]:
     """Return the ids of the standing submissions that may be related to this chair."""
     conflicts, names = submissions.c.conflicts, submissions.c.names
-    is_named = or_(false(), *(conflicts.contains(id, autoescape=True) for id in viewer.pseudonyms))
+    people = viewer.conflict_pseudonyms
+    is_named = or_(false(), *(conflicts.contains(id, autoescape=True) for id in people))
     query = select(submissions.c.submission_id, names, is_named).filter_by(venue=venue)
     terms = set(_joined(viewer.search_terms).split())
     # A roster can list more submissions than a statement can hold. The exact match is made below.
@@ -80,8 +82,7 @@ def replace(
         }
         for one in standing
     ]
-    if rows:
-        connection.execute(insert(submissions), rows)
+    save_rows(connection, submissions, rows)
 
 
 def _joined(terms: Iterable[str]) -> str:

@@ -2,7 +2,8 @@
 
 A program chair's own conflicts limit what they can change. They can't loosen their own line, are
 shown no entry that names a hidden submission, and can't give anybody access to one, since that
-anybody could be themselves under another address.
+anybody could be themselves under another address. Whoever could be therefore inherits their
+conflicts, also those that the platform names later.
 """
 
 from collections import defaultdict
@@ -56,6 +57,7 @@ def set_roster(
         mark(connection, venue, JobKind.POST, submissions)
     known = known_names(submissions.values())
     entries = {entry for chair in chairs for entry in (*chair.submissions, *chair.conflicts)}
+    entries -= {person for chair in chairs for person in chair.inherited_conflicts}
     return sorted(entry for entry in entries if known.isdisjoint(meanings_of(entry)))
 
 
@@ -106,6 +108,8 @@ class Committee:
         self._stored = {chair.id: self._with_split_ranges(chair) for chair in stored}
         self._expanded = {one.id: one for one in with_overseen(list(self._stored.values()))}
         self.may_edit_self = editor.viewer.can_view_everything(self._hidden)
+        self._own_identities = () if self.may_edit_self else self._editor.identities
+        self._hidden_names |= set(map(str.casefold, self._own_identities))
 
     @property
     def chairs(self) -> dict[str, Chair]:
@@ -203,18 +207,26 @@ class Committee:
         submissions = (*new.submissions, *filter(self._names_hidden, old.submissions))
         conflicts = [*new.conflicts, *filter(self._names_hidden, old.conflicts)]
         if self._may_gain_access(old, new):
-            had, present = self._had_access(new.id), known_names(self._hidden)
-            conflicts += (one.id for one in self._hidden if one.id not in had)
-            conflicts += (
-                entry
-                for entry in self._stored[self._editor.id].conflicts
-                if present.isdisjoint(meanings_of(entry))
-            )
+            conflicts += self._conflicts_to_inherit(new.id)
         return replace(
             new,
             submissions=tuple(dict.fromkeys(submissions)),
             conflicts=tuple(dict.fromkeys(conflicts)),
         )
+
+    def _conflicts_to_inherit(self, chair_id: str) -> list[str]:
+        """Return the entries that hide from a chair what is, or will be, hidden from the editor."""
+        had, present = self._had_access(chair_id), known_names(self._hidden)
+        editor = self._stored[self._editor.id]
+        people = (*self._own_identities, *editor.inherited_conflicts)
+        to_come = [
+            entry
+            for entry in editor.conflicts
+            if entry not in people and present.isdisjoint(meanings_of(entry))
+        ]
+        hidden = [submission.id for submission in self._hidden if submission.id not in had]
+        # Someone who has seen a hidden submission is not the editor, and must go on seeing it.
+        return [*hidden, *to_come, *(() if had else people)]
 
     def _without_gains(self, chair: Chair) -> Chair:
         """Keep a senior from gaining a hidden submission through one of their area chairs."""

@@ -89,6 +89,8 @@ def save_chair(chair_view: ChairView) -> ResponseReturnValue:
             )
         fields = {name: request.form.get(name, "") for name in ("email", "name", "role", *_LISTS)}
         chair = read_chair("This chair", fields, committee.known_names())
+        if old and "inherits_conflicts" in request.form:
+            chair = replace(chair, conflicts=(*chair.conflicts, *old.inherited_conflicts))
         if chair.id != id and chair.id in listed:
             raise InputError(chair.email, "they are on the committee already", "Edit their line.")
         if old and chair.id != id:
@@ -208,5 +210,8 @@ def _version(chair: Chair) -> str:
 
 
 def _as_fields(chair: Chair) -> Mapping[str, str]:
-    lists = {name: " ".join(getattr(chair, name)) for name in _LISTS}
-    return {"email": chair.email, "name": chair.name, "role": chair.role, **lists}
+    fields = {name: " ".join(getattr(chair, name)) for name in _LISTS}
+    if inherited := chair.inherited_conflicts:
+        own = " ".join(entry for entry in chair.conflicts if entry not in inherited)
+        fields |= {"conflicts": own, "inherits_conflicts": "on"}
+    return {"email": chair.email, "name": chair.name, "role": chair.role, **fields}

@@ -159,6 +159,30 @@ def test_a_second_address_takes_over_conflicts_that_are_still_to_come(service):
     assert sees(service, "twin") == {f"p{number}" for number in range(1, 8)}
 
 
+def test_a_second_address_takes_over_conflicts_that_the_platform_names_later(service):
+    twin = {"email": "twin@example.org", "role": "pc"}
+    for path in ("committee/chair", line_of("twin")):
+        service.post("cora", path, **twin)
+    service.post("twin", "committee/chair", email="third@example.org", role="pc")
+    service.post("twin", line_of("twin"), **twin)
+    service.post("third", line_of("twin"), **twin)
+    cora = service.people("cora")
+    service.add(service.paper(7, authors=cora), service.paper(8, conflicts=cora), service.paper(9))
+    assert "p9" in sees(service, "cora") and {"p7", "p8"} <= sees(service, "pat")
+    assert sees(service, "twin") == sees(service, "third") == sees(service, "cora")
+
+    assert 'name="inherits_conflicts" checked' in service.get("pat", line_of("twin")).text
+    service.post("pat", line_of("twin"), **twin, name="Twin", inherits_conflicts="on")
+    assert sees(service, "twin") == sees(service, "cora")
+    service.post("pat", line_of("twin"), **twin)
+    assert sees(service, "twin") == sees(service, "pat")
+
+
+def test_a_chair_who_had_a_hidden_paper_keeps_it_when_a_conflicted_chair_edits_them(service):
+    service.post("cora", line_of("pat"), email="pat@example.org", role="pc", aliases="p@old.org")
+    assert "p1" in sees(service, "pat") - sees(service, "cora")
+
+
 def test_a_senior_gains_no_hidden_paper_through_an_area_chair(service):
     senior = {"email": "sue@example.org", "role": "sac", "area_chairs": "bea@example.org"}
     service.post("pat", "committee/chair", **senior)
