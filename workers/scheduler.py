@@ -1,11 +1,11 @@
-"""The sweep: marks the jobs whose time has come, and frees those of dead workers."""
+"""The sweep: marks the jobs whose time has come, frees those of dead workers, and tidies up."""
 
 from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
 
 from sqlalchemy import Connection
 
-from ..core.db import accounts, jobs
+from ..core.db import accounts, jobs, search_index
 from ..core.db.database import Store
 from ..core.db.jobs import JobKind
 from ..core.db.key_value import INSTALLATION, DerivedTable, has_outdated_values
@@ -39,7 +39,8 @@ def sweep(settings: Settings, store: Store) -> None:
     """
     with store.writing() as connection:
         jobs.release_abandoned(connection)
-        if jobs.take_turn(connection, INSTALLATION, "tidy", datetime.now(UTC) + _BETWEEN_TIDYING):
+        next_at = datetime.now(UTC) + _BETWEEN_TIDYING
+        if is_time_to_tidy := jobs.take_turn(connection, INSTALLATION, "tidy", next_at):
             accounts.forget_expired(connection)
         venues = venue_names(connection)
     for venue in venues:
@@ -48,6 +49,8 @@ def sweep(settings: Settings, store: Store) -> None:
             _plan_poll(connection, venue, settings)
             _plan_fit(connection, venue, settings)
             _plan_digests(connection, venue, settings)
+        if is_time_to_tidy:
+            search_index.erase_replaced(store, venue)
 
 
 def _plan_renewal(connection: Connection, venue: str) -> None:

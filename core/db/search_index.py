@@ -1,8 +1,9 @@
 """The full-text index of a venue's reviews and comments: FTS5 in SQLite, a GIN index in PostgreSQL.
 
 To stay small it holds only which words each text has, and neither their order nor the text. The
-words are split here, so both databases find the same. Each venue has a table of its own, since
-dropping the table is the only way to erase words from such an index in SQLite.
+words are split here, so both databases find the same. Each venue has a table of its own, which is
+dropped to erase it at once. A single text is erased in two steps, since SQLite has to read the
+whole index for that: it loses its readers at once, and its words in `erase_replaced`.
 """
 
 import re
@@ -10,11 +11,24 @@ import unicodedata
 from collections import defaultdict
 from collections.abc import Collection, Mapping, Sequence
 
-from sqlalchemy import Connection, column, delete, func, insert, inspect, select, table, text
+from sqlalchemy import (
+    Connection,
+    Select,
+    bindparam,
+    column,
+    delete,
+    func,
+    insert,
+    inspect,
+    select,
+    table,
+    text,
+    update,
+)
 
 from ..codec import digest
 from ..records import Audience
-from .database import batches
+from .database import Store, batches
 from .rows import lock
 from .schema import search_texts
 
@@ -25,6 +39,7 @@ Texts = Mapping[tuple[str, str], Collection[Audience]]
 _UNSPACED = "\u3040-\u30ff\u3400-\u9fff"
 _WORD = re.compile(rf"[{_UNSPACED}]|[^\W_{_UNSPACED}]{{1,40}}")
 _ACCENTS = re.compile("[\u0300-\u036f]")
+_NO_READERS = ""
 SHORTEST_PREFIX = 4
 """A word of this length also finds the words that begin with it."""
 
@@ -47,9 +62,9 @@ def replace_texts(connection: Connection, venue: str, ids: Collection[str], text
         for row in connection.execute(own.where(search_texts.c.submission_id.in_(batch))):
             if wanted.pop((row.submission_id, row.digest, row.audiences), None) is None:
                 stale.append(row.id)
-    # Their words stay in the index, where no search reaches them without a row here.
     for some in batches(stale):
-        connection.execute(delete(search_texts).where(search_texts.c.id.in_(some)))
+        replaced = update(search_texts).where(search_texts.c.id.in_(some))
+        connection.execute(replaced.values(audiences=_NO_READERS))
     if wanted:
         _add(connection, venue, wanted)
 
@@ -84,6 +99,44 @@ def erase(connection: Connection, venue: str) -> None:
     lock(connection, search_texts, venue)
     connection.execute(delete(search_texts).filter_by(venue=venue))
     connection.exec_driver_sql(f"DROP TABLE IF EXISTS {_index_name(venue)}")
+
+
+def erase_replaced(store: Store, venue: str) -> None:
+    """Erase the words of replaced texts, which may have turned out to be confidential."""
+    name = _index_name(venue)
+    replaced = select(search_texts.c.id).filter_by(venue=venue, audiences=_NO_READERS)
+    with store.reading() as connection:
+        words = dict.fromkeys(connection.scalars(replaced), "")
+        is_sqlite = connection.dialect.name == "sqlite"
+        if not words:
+            return
+        if is_sqlite:
+            words |= _indexed_words(connection, name, replaced)
+    with store.writing() as connection:
+        lock(connection, search_texts, venue)
+        # Another process may have erased them meanwhile, and doing so twice damages the index.
+        if not (ids := words.keys() & connection.scalars(replaced).all()):
+            return
+        entries = [{"id": id, "words": words[id]} for id in sorted(ids)]
+        connection.execute(delete(search_texts).filter_by(id=bindparam("id")), entries)
+        if is_sqlite:
+            removal = f"INSERT INTO {name} ({name}, rowid, words) VALUES ('delete', :id, :words)"
+            connection.execute(text(removal), entries)
+            # Until the index is rewritten, it only notes that these words are gone.
+            connection.exec_driver_sql(f"INSERT INTO {name} ({name}) VALUES ('optimize')")
+        else:
+            connection.execute(text(f"DELETE FROM {name} WHERE rowid = :id"), entries)
+
+
+def _indexed_words(connection: Connection, name: str, ids: Select[int]) -> dict[int, str]:
+    """Read the words of these texts back from SQLite's index, which needs them to delete a text."""
+    terms = table(f"{name}_terms", column("doc"), column("term"), schema="temp")
+    connection.exec_driver_sql(
+        f"CREATE VIRTUAL TABLE IF NOT EXISTS temp.{terms.name} "
+        f"USING fts5vocab(main, {name}, instance)"
+    )
+    query = select(terms.c.doc, func.group_concat(terms.c.term, " ")).where(terms.c.doc.in_(ids))
+    return dict(connection.execute(query.group_by(terms.c.doc)).all())
 
 
 def _add(connection: Connection, venue: str, texts: Mapping[tuple[str, str, str], str]) -> None:

@@ -1,11 +1,16 @@
 """The full-text index, in both databases."""
 
+from pathlib import Path
+
 import pytest
 from sqlalchemy import inspect
 
 from chairside.core.db import search_index
-from chairside.core.db.venues import purge_venue
+from chairside.core.db.backups import find_damage
+from chairside.core.db.venues import purge_venue, save_venue
 from chairside.core.records import Audience
+from chairside.core.settings import Settings
+from chairside.workers.scheduler import sweep
 
 ALL, SECRET = list(Audience), [Audience.PROGRAM_CHAIRS]
 TEXTS = {
@@ -49,6 +54,29 @@ def test_an_edit_and_a_change_of_readers_replace_what_was_indexed(store):
     index(store, {("p1", "Leakage again."): ALL, ("p1", "Now it is sound."): SECRET})
     assert found(store, "training") == found(store, "sound", Audience.AREA_CHAIRS) == {}
     assert found(store, "leak", Audience.AREA_CHAIRS) == {"p1": 1, "p2": 1}
+
+
+def test_the_sweep_erases_the_words_of_a_replaced_text(store):
+    def is_stored(word):
+        store.compact()
+        if store.engine.dialect.name == "sqlite":
+            # The index stores a word without the letters that it shares with the one before it.
+            return word[2:].encode() in Path(store.engine.url.database).read_bytes()
+        with store.reading() as connection:
+            tables = [t for t in inspect(connection).get_table_names() if "search_words" in t]
+            rows = [connection.exec_driver_sql(f"SELECT words FROM {t}").all() for t in tables]
+        return word in str(rows)
+
+    with store.writing() as connection:
+        save_venue(connection, "V")
+    index(store, {("p1", "Written by Zbigniew: a leak."): ALL})
+    index(store, {("p1", "Leakage again."): ALL, ("p2", "No leak."): ALL})
+    assert is_stored("zbigniew")
+    sweep(Settings(), store)
+    assert not is_stored("zbigniew")
+    search_index.erase_replaced(store, "V")
+    assert found(store, "leak") == {"p1": 1, "p2": 1}
+    assert find_damage(store.engine) is None
 
 
 def test_a_purge_drops_the_words_of_that_venue_alone(store):
