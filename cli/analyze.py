@@ -11,7 +11,7 @@ from ..core.config import load_config
 from ..core.progress_callback import Progress
 from ..core.report import Report
 from ..core.venue import Venue
-from ..plugin.importers.extras import read_years
+from ..plugin.importers.earlier_years import read_years
 from ..plugin.importers.groups import read_groups
 from ..workers.analysis_folder import write_analysis
 from ..workers.loading import load_venue, read_now

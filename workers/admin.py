@@ -17,7 +17,7 @@ from ..core.db.venues import (
     venue_names,
 )
 from ..core.records import Review
-from ..plugin.importers.extras import SignalTable, read_signals
+from ..plugin.importers.signals import SignalTable, read_signals
 from ..plugin.ingest.importing import UNFINISHED_IMPORT, UNFINISHED_IMPORT_NOTICE
 from ..plugin.openreview.client import Pause, current_pauses, lockout_end
 from ..plugin.openreview.names import CONNECTED

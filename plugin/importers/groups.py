@@ -1,7 +1,7 @@
-"""Reads the table of groups that a chair supplies for the analysis, such as regions of authors."""
+"""Reads a chair's tables for the analysis: groups of submissions, and the pool of reviewers."""
 
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 
 from ...analytics.phrasing import counted
@@ -82,3 +82,23 @@ def _read(path: Path) -> tuple[Groups, list[Problem]]:
 
 def _tidy(cell: str) -> str:
     return " ".join(cell.split())[:_LONGEST_NAME]
+
+
+_OTHER_NAMES = {
+    "country": ("countryregion",),
+    "institution": ("affiliation", "organisation", "organization"),
+    "seniority": ("position",),
+}
+
+
+def read_pool(path: Path, traits: Sequence[str]) -> list[dict[str, str]]:
+    """Read a table of reviewers. Only the columns in `traits` are kept, so no name ever is."""
+    cure = f"Give a table with a row for each reviewer, and any of: {', '.join(traits)}."
+    keys = {trait: (trait, *_OTHER_NAMES.get(trait, ())) for trait in traits}
+    pool: list[dict[str, str]] = []
+    for table in tables_at(path, {key for own in keys.values() for key in own}, cure):
+        given = [trait for trait in traits if table.has(*keys[trait])]
+        pool += ({trait: line.get(*keys[trait]) for trait in given} for line in table.all_lines())
+    if not pool:
+        raise InputError(path, "it has no reviewers under its header", cure)
+    return pool

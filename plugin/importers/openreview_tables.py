@@ -8,7 +8,8 @@ from contextlib import suppress
 from ...core.errors import InputError
 from ...core.records import Platform
 from . import confidential
-from .batch import NO_DECISION, FormLayout, ImportBatch, RawReview
+from .batch import FormLayout, ImportBatch, RawReview
+from .decisions import NO_DECISION
 from .files.cells import ID_COLUMNS, column_key, is_blank, plain_words
 from .files.sources import clean
 from .files.tables import Table, TableRow

@@ -9,7 +9,8 @@ from ...core.assembly import with_chair_roles
 from ...core.errors import InputError, Problem
 from ...core.identifiers import meanings_of, names_of
 from ...core.records import UNDATED, Submission
-from .batch import NO_DECISION, ImportBatch, Outcome, outcome_of
+from .batch import ImportBatch
+from .decisions import NO_DECISION, Outcome, outcome_of
 from .files.cells import read_count
 from .files.tables import Row, Table
 from .people import CommitteeMember
@@ -69,7 +70,7 @@ class ImportedPapers(dict[str, ImportedPaper]):
     def decide(self, key: str, status: str, source: str, place: str) -> None:
         """Note one file's decision. Two whose meanings disagree are an error.
 
-        A decision outranks a file from before it was made, and a word of unknown meaning.
+        A decision overrides a file from before it was made, and a word of unknown meaning.
         """
         paper, meanings = self[key], self.batch.config.decisions
         if not status or (status == NO_DECISION and paper.status):

@@ -112,6 +112,7 @@ def read_files(
         reader.finish()
     _report_unused(batch, given, dispatcher.skipped)
     batch.raw_reviews = _without_repeats(batch)
+    batch.remove_names_from_reviews()
     batch.name_writers()
     if not batch.names and given and given[0].is_dir():
         batch.names[clean(given[0].resolve().name)] += 1

@@ -15,7 +15,8 @@ from ...core.identifiers import Pseudonyms
 from ...core.progress_callback import Progress, silent
 from ...core.records import Export
 from ...core.venue import Venue
-from ..importers.batch import ImportBatch, Outcome
+from ..importers.batch import ImportBatch
+from ..importers.decisions import Outcome
 from ..importers.forms import wording
 from ..importers.forms.description import decision_labels, decision_outcomes
 from ..importers.forms.detection import FormDetector, UnknownWordsError

@@ -22,7 +22,7 @@ from ...core.db.venues import (
 )
 from ...core.records import AnyRecord, Decision, MetaReview, Review, Submission, Withdrawal
 from ...core.scales import Scale
-from ..importers.batch import outcome_of, recommends_acceptance
+from ..importers.decisions import outcome_of, recommends_acceptance
 from ..importers.files.cells import column_key
 from ..importers.forms.reviews import form_config
 from ..openreview import event_log

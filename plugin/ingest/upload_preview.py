@@ -10,7 +10,8 @@ from ...core.config import FormConfig, VenueConfig
 from ...core.errors import InputError
 from ...core.records import Submission
 from ...core.scales import Scale
-from ..importers.batch import ImportBatch, Outcome
+from ..importers.batch import ImportBatch
+from ..importers.decisions import Outcome
 from ..importers.files.cells import column_key
 from ..importers.forms import wording
 from ..importers.forms.description import decision_labels, decision_outcomes

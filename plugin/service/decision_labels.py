@@ -12,7 +12,7 @@ from ...core.db.rows import save_rows
 from ...core.records import Platform, Status
 from ...core.report import QueueEntry
 from ...core.tiers import Tier, tier_of
-from ..importers.batch import Outcome, outcome_of, recommends_acceptance
+from ..importers.decisions import Outcome, outcome_of, recommends_acceptance
 from ..importers.files.cells import plain_words
 from ..openreview.names import CONNECTED
 from .places import load_tier_places

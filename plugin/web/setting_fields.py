@@ -13,7 +13,7 @@ from ...core.config import VenueConfig, end_of_day
 from ...core.db.venues import load_setup
 from ...core.errors import InputError
 from ...core.scales import Scale
-from ..importers.batch import Outcome, outcome_of
+from ..importers.decisions import Outcome, outcome_of
 from ..ingest.config_changes import with_changes
 from ..ingest.upload_preview import read_scale_text, scale_text
 from ..service.mail import has_smtp

@@ -13,7 +13,7 @@ from ...core.config import VenueConfig
 from ...core.db.venues import is_stored
 from ...core.errors import ChairsideError, InputError
 from ...core.permissions import Chair, Viewer
-from ..importers.batch import Outcome
+from ..importers.decisions import Outcome
 from ..importers.files.sources import check_venue_name
 from ..ingest.removals import Extent
 from ..ingest.upload_preview import FormAnswers, QuestionRole, UploadPreview, corrected, scale_text

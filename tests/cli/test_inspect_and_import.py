@@ -41,7 +41,7 @@ def test_inspect_writes_a_config_file_that_changes_nothing_until_it_is_edited():
     other = cmt_reviews(["Verdict", "Strengths"], *[["Accept", "Neat."]] * 3, ["Reject", "Few."])
     write_cmt(export("cmt", 2, 4) / "Demos.xls", {'The "demo" track': other[::4]})
     shown = run("inspect", "cmt")
-    assert "3 reviews" in shown and "the rating is Q2 (Overall rating)" in shown
+    assert "3 reviews" in shown and 'comes from the question "Q2 (Overall rating)"' in shown
     run("inspect", "cmt", "--config", "venue.toml", "--out", "again.toml")
     assert Path("again.toml").read_text() == Path("venue.toml").read_text()
     edited = (

@@ -9,7 +9,8 @@ from datetime import datetime
 from ....core.errors import InputError
 from ....core.records import SECTION_BREAK, Platform
 from .. import confidential
-from ..batch import NO_DECISION, FormLayout, ImportBatch, RawReview
+from ..batch import FormLayout, ImportBatch, RawReview
+from ..decisions import NO_DECISION
 from ..files.cells import column_key, is_blank, plain_words, read_count, read_id, read_time
 from ..files.tables import Row, Table, TableRow
 from ..format_reader import FormatReader

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Sequence
 from ....analytics.pages.cases import explains_ethics
 from ....core.config import VenueConfig
 from ....core.records import AnyRecord, Decision, MetaReview
-from ..batch import Outcome, outcome_of
+from ..decisions import Outcome, outcome_of
 from .detection import FormDetector
 from .form import Form, quote
 from .wording import direction
@@ -16,7 +16,7 @@ _LABELS_SHOWN = 8
 
 def describe_form(form: Form, detection: FormDetector) -> str:
     """Say which question was given which role, and what the chair should check."""
-    names = {question.key: str(question) for question in detection.questions}
+    names = {question.key: f'"{question}"' for question in detection.questions}
     banned = {q.key for name in detection.config.confidential if (q := detection.find(name))}
     explanations = [key for key in form.confidential if explains_ethics(key) and key not in banned]
     roles = {
@@ -48,7 +48,7 @@ def _describe_rating(form: Form, detection: FormDetector) -> str:
     question = detection.find(form.rating)
     if not question or not form.scale:
         return f"it has no overall rating. If it does, set rating under [{detection.section}]."
-    text = f"the rating is {question}, on the scale {form.scale}"
+    text = f'the rating comes from the question "{question}", on the scale {form.scale}'
     if form.words:
         ladder = sorted(form.words.items(), key=lambda item: item[1])
         text += f" ({', '.join(f'{word} = {value:g}' for word, value in ladder)})"
@@ -92,7 +92,7 @@ def decision_labels(records: Iterable[AnyRecord]) -> Counter[str]:
 
 
 def decision_outcomes(records: Iterable[AnyRecord], config: VenueConfig) -> dict[str, Outcome]:
-    """Return what each decision's label means. The platform's own verdict outranks the words."""
+    """Return what each decision's label means. The platform's own verdict overrides the words."""
     outcomes = {}
     for decision in (r for r in records if isinstance(r, Decision) and not r.deleted):
         outcome = outcome_of(decision.label, config.decisions)

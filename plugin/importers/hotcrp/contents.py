@@ -5,7 +5,7 @@ from datetime import datetime
 from typing import Literal
 
 from ....core.records import Comment, Role
-from ..batch import NO_DECISION, Outcome, outcome_of
+from ..decisions import NO_DECISION, Outcome, outcome_of
 from ..files.cells import column_key
 from ..papers import ImportedPapers, ReviewType
 from ..people import CommitteeMember

@@ -32,7 +32,8 @@ from ....core.records import (
     Topic,
     Withdrawal,
 )
-from ...importers.batch import FormLayout, ImportBatch, Outcome, RawReview, outcome_of
+from ...importers.batch import FormLayout, ImportBatch, RawReview
+from ...importers.decisions import Outcome, outcome_of
 from ...importers.files.cells import column_key, plain_words
 from ...importers.forms import questions, wording
 from ..names import excludes_seniors, is_anonymous, is_person, label_of, own_name, pseudonym_of

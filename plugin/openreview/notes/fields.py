@@ -9,14 +9,8 @@ from typing import Any, Literal
 from ....core.config import VenueConfig
 from ....core.identifiers import Pseudonyms, masked
 from ....core.records import SECTION_BREAK, Audience, Deadlines, Person
-from ...importers.batch import (
-    FormLayout,
-    ImportBatch,
-    Outcome,
-    RawReview,
-    outcome_of,
-    recommends_acceptance,
-)
+from ...importers.batch import FormLayout, ImportBatch, RawReview
+from ...importers.decisions import Outcome, outcome_of, recommends_acceptance
 from ...importers.files.cells import plain_words
 from ...importers.forms import questions, wording
 from ...importers.forms.questions import Question

@@ -11,7 +11,7 @@ from chairside.analytics.studies.disclosure import for_public, year_for_public
 from chairside.analytics.studies.results import MEASURES, Share, Withheld, as_estimate
 from chairside.analytics.studies.suite import analyze
 from chairside.core.errors import InputError
-from chairside.plugin.importers.extras import read_years
+from chairside.plugin.importers.earlier_years import read_years
 
 RELEASED = Path(__file__).parents[2] / "releases" / "v1" / "analysis.json"
 

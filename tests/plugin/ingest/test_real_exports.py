@@ -66,7 +66,7 @@ def test_cmt_and_openreview_give_the_same_reviews(shared_data):
 def test_the_layout_of_a_real_cmt_export(shared_data):
     venue, export = read(shared_data / "cmt" / "layout")
     said = "\n".join(export.notices)
-    assert "the rating is Q10" in said
-    assert "Confidence: Q11" in said
+    assert 'the rating comes from the question "Q10' in said
+    assert 'Confidence: "Q11' in said
     assert [(t.rating_before, t.review.rating) for t in venue.threads() if t.change] == [(3, 5)]
     assert "answer to Q14" not in repr(export)

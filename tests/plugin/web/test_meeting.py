@@ -18,7 +18,7 @@ from support.openreview import VENUE
 from chairside.core.config import VenueConfig
 from chairside.core.db.venues import save_venue, stored_config
 from chairside.core.records import Platform, VenueFacts
-from chairside.plugin.importers.batch import recommends_acceptance
+from chairside.plugin.importers.decisions import recommends_acceptance
 from chairside.plugin.ingest.dispatch import read_inputs
 from chairside.plugin.ingest.importing import merge_facts
 from chairside.plugin.openreview.names import CONNECTED, VenueNames

@@ -4,7 +4,7 @@ import pytest
 from support.exports import cmt_reviews, note, read, write_cmt, write_notes
 
 from chairside.core.errors import InputError
-from chairside.plugin.importers.batch import Outcome, outcome_of
+from chairside.plugin.importers.decisions import Outcome, outcome_of
 from chairside.plugin.importers.forms import wording
 from chairside.plugin.importers.forms.wording import numbered
 
@@ -139,7 +139,7 @@ def test_unknown_fields_are_told_apart_by_their_answers(tmp_path):
     venue, export = openreview(tmp_path, fields)
     assert next(venue.threads()).review.text == PROSE[0]
     assert set(ratings(venue)) == {2, 4}
-    assert "read by no model: lecture." in export.notices[0]
+    assert 'read by no model: "lecture".' in export.notices[0]
 
 
 def test_a_cmt_form_with_tags_and_look_alikes(tmp_path):

@@ -1,7 +1,7 @@
 import pytest
 
 from chairside.core.config import VenueConfig
-from chairside.plugin.importers.batch import recommends_acceptance
+from chairside.plugin.importers.decisions import recommends_acceptance
 
 FOR = [
     "Accept (Poster)",

@@ -1,10 +1,9 @@
-"""Reads the optional inputs: outside signals, the reviewer pool and earlier years."""
+"""Reads the analyses that Chairside wrote for earlier years, to compare this year with."""
 
 import json
 from collections import Counter
-from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass, replace
-from datetime import datetime
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -22,83 +21,8 @@ from ...analytics.studies.results import (
     Z,
 )
 from ...core.assembly import natural_order
-from ...core.errors import InputError, Problem
-from ...core.records import UNDATED, Signal
-from .files.cells import read_number
+from ...core.errors import InputError
 from .files.sources import MB
-from .files.tables import TableRow, tables_at
-
-_SIGNALS_CURE = "Give a table with the columns review_id, name and value."
-_MOST_NAMES = 10
-_LONGEST_NAME, _LONGEST_VALUE = 40, 100
-
-
-@dataclass(frozen=True, slots=True)
-class SignalTable:
-    signals: list[Signal]
-    problems: list[Problem]
-
-
-def read_signals(
-    path: Path, submission_of: Mapping[str, str], at: datetime = UNDATED
-) -> SignalTable:
-    """Read a table of signals. `submission_of` maps each known review to its submission."""
-    signals: dict[str, Signal] = {}
-    problems: list[Problem] = []
-    for table in tables_at(path, {"reviewid"}, _SIGNALS_CURE):
-        if missing := [key for key in ("name", "value") if not table.has(key)]:
-            raise table.error(f"it has no column {missing[0]!r}", _SIGNALS_CURE)
-        table.refuse_doubles("reviewid", "name", "value")
-        for review_id, line in table.lines(("reviewid",), problems):
-            name, value = _name_and_value(line)
-            if review_id not in submission_of:
-                problems.append(line.problem("skipped: there is no such review"))
-            elif value:
-                id, paper = f"{review_id} {name}", submission_of[review_id]
-                signal = Signal(
-                    id=id, at=at, submission_id=paper, review_id=review_id, name=name, value=value
-                )
-                if signals.setdefault(id, signal) != signal:
-                    cause = f"an earlier row gives this review another {name}"
-                    raise line.error(cause, "Keep one row for each name.")
-    if problems and not signals:
-        cure = "Use the ids in the review_id column of reviews.csv."
-        raise InputError(path, "none of its reviews is in the venue", cure)
-    if len({signal.name for signal in signals.values()}) > _MOST_NAMES:
-        cause = f"it is past the limit of {_MOST_NAMES} names"
-        raise InputError(path, cause, "Each name becomes a column, so keep those that you need.")
-    return SignalTable(list(signals.values()), problems)
-
-
-def _name_and_value(line: TableRow) -> tuple[str, str]:
-    # "None" is a label that a detector may well give, so only an empty cell is no value.
-    name, value = (" ".join(line.cells[line.columns[key]].split()) for key in ("name", "value"))
-    if not 0 < len(name) <= _LONGEST_NAME or len(value) > _LONGEST_VALUE:
-        cure = f"A name has up to {_LONGEST_NAME} characters, and a value up to {_LONGEST_VALUE}."
-        raise line.error("a name is missing, or a cell is too long", cure)
-    number = read_number(value.removesuffix("%"))
-    return name, value if number is None else f"{number:.10g}"
-
-
-_OTHER_NAMES = {
-    "country": ("countryregion",),
-    "institution": ("affiliation", "organisation", "organization"),
-    "seniority": ("position",),
-}
-
-
-def read_pool(path: Path, traits: Sequence[str]) -> list[dict[str, str]]:
-    """Read a table of reviewers. Only the columns in `traits` are kept, so no name ever is."""
-    cure = f"Give a table with a row for each reviewer, and any of: {', '.join(traits)}."
-    keys = {trait: (trait, *_OTHER_NAMES.get(trait, ())) for trait in traits}
-    pool: list[dict[str, str]] = []
-    for table in tables_at(path, {key for own in keys.values() for key in own}, cure):
-        given = [trait for trait in traits if table.has(*keys[trait])]
-        pool += ({trait: line.get(*keys[trait]) for trait in given} for line in table.all_lines())
-    if not pool:
-        raise InputError(path, "it has no reviewers under its header", cure)
-    return pool
-
 
 _FILE = "analysis.json"
 _LARGEST = 20 * MB
@@ -204,6 +128,7 @@ def _read(path: Path) -> Year:
 
 
 def _count(count: int | None, document: _EarlierAnalysis) -> Cell:
+    """Return a count as it is shown, with "about" if an earlier release may have rounded it."""
     if count is None:
         return Withheld()
     return count if document.exact or document.is_whole or count % 10 else f"about {count:,}"
@@ -230,6 +155,7 @@ def _figures(document: _EarlierAnalysis) -> Iterator[tuple[Measure, Cell]]:
 
 
 def _in_table(measure: Measure, study: _EarlierStudy) -> dict[str, Any]:
+    """Return the measure's figure by its name, if version 0.1 wrote it into the study's table."""
     label, columns = _IN_TABLE.get(measure.figure, ("", []))
     for row in study.tables.get(measure.study, ()):
         for name in (name for name in columns if name in row and label in row.values()):
