@@ -231,7 +231,7 @@ def _by_submission(
     submissions = [one.current for one in known.values()]
     index = SubmissionIndex(submissions)
     found: dict[str, list[AssignmentRow]] = defaultdict(list)
-    unknown = []
+    unknown: list[AssignmentRow] = []
     for row in rows:
         ids = index.find(row.submission) or index.find(row.submission.replace(" ", ""))
         if len(ids) > 1:

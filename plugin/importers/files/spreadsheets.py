@@ -137,17 +137,23 @@ def _spreadsheetml_rows(source: Source) -> Iterator[SheetRow]:
             sheet, number = _attribute(element, "Name"), 0
         elif event == "end" and element.tag.endswith("Row"):
             number = _integer(element, "Index") or number + 1
-            cells: list[str] = []
-            for cell in element.iterchildren("{*}Cell"):
-                gap, merged = (
-                    _integer(cell, "Index") - len(cells) - 1,
-                    _integer(cell, "MergeAcross"),
-                )
-                _check_width(source, len(cells) + max(gap, 0) + merged)
-                texts = (text for data in cell.iterchildren("{*}Data") for text in data.itertext())
-                cells += [*[""] * gap, "".join(texts), *[""] * merged]
+            yield SheetRow(sheet, number, _xml_cells(source, element))
             element.clear()
-            yield SheetRow(sheet, number, cells)
+
+
+def _xml_cells(source: Source, row: Any) -> list[str]:
+    cells: list[str] = []
+    for cell in row:
+        if str(cell.tag).endswith("Cell"):
+            column = max(_integer(cell, "Index"), len(cells) + 1)
+            merged = _integer(cell, "MergeAcross")
+            _check_width(source, column + merged)
+            cells += [""] * (column + merged - len(cells))
+            for data in cell:
+                # Only formatted text has elements within it, and walking them is slow.
+                if str(data.tag).endswith("Data"):
+                    cells[column - 1] = "".join(data.itertext()) if len(data) else data.text or ""
+    return cells
 
 
 def _xml_events(source: Source) -> Iterator[tuple[str, Any]]:
@@ -180,7 +186,10 @@ def _xml_events(source: Source) -> Iterator[tuple[str, Any]]:
 
 def _attribute(element: Any, name: str) -> str:
     """Return an attribute in any namespace, or "" if there is none."""
-    return next((value for key, value in element.items() if key.rpartition("}")[2] == name), "")
+    for key, value in element.items():
+        if key.rpartition("}")[2] == name:
+            return str(value)
+    return ""
 
 
 def _integer(element: Any, name: str) -> int:

@@ -182,6 +182,13 @@ def test_cells_that_a_spreadsheet_left_out_and_characters_that_xml_forbids(tmp_p
     assert found == [("", 4), ("Poor work.", 1)]
 
 
+def test_a_cell_with_formatted_text_and_a_comment(tmp_path):
+    text, comment = b"Very <B>fine</B>.</Data>", b"<Comment><Data>Ask Ann.</Data></Comment>"
+    content = XML.replace(b"<![CDATA[Fine.]]></Data>", text + comment)
+    (tmp_path / "r").write_bytes(content.replace(b"<Cell>", b"<!-- Saved again --><Cell>"))
+    assert [t.review.text for t in read(tmp_path / "r")[0].threads()] == ["Very fine.", "Poor."]
+
+
 REFUSED = {
     "the file is empty": b" \n",
     "not recognised": b"\x89PNG\r\n\x1a\n\x00\x00\x00",
