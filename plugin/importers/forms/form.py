@@ -11,7 +11,7 @@ from math import comb
 from pydantic import Field
 
 from ....core.config import FormConfig, StrictModel
-from ....core.records import SECTION_BREAK, Audience, Review, Section, VenueFacts
+from ....core.records import SECTION_BREAK, Audience, Review, Section
 from ....core.scales import Scale, infer_despite_typos, without_typos
 from ..files.cells import plain_words, to_number
 from . import wording
@@ -184,14 +184,6 @@ class Form(StrictModel):
         if self.scale and not self.scale.low <= value <= self.scale.high:
             raise UnreadableRatingError(f"{value:g} is off the scale {self.scale}", value)
         return value
-
-    def facts(self, name: str = "") -> VenueFacts:
-        return VenueFacts(
-            name=name,
-            scale=self.scale,
-            confidence_scale=self.confidence_scale,
-            aspect_directions=self.aspect_directions,
-        )
 
     def as_config(self) -> FormConfig:
         """Return the settings that would give this form, except for the scale's direction."""
