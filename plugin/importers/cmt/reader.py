@@ -84,6 +84,7 @@ class Cmt(FormatReader):
                 raise line.error(cause, "Which is current? Give only that export.")
             paper.status, paper.status_source, paper.is_dated = status, line.source, True
             _describe(paper, table, line)
+            paper.abstract = line.get("abstract") or paper.abstract
             areas = f"{line.get('primarysubjectarea')};{line.get('secondarysubjectareas')}"
             paper.subject_areas = tuple(filter(None, map(str.strip, areas.split(";"))))
             cell = f"{line.get('authoremails')};{line.get('primarycontactauthoremail')}"
@@ -153,5 +154,4 @@ class Cmt(FormatReader):
 
 def _describe(paper: ImportedPaper, table: Table, line: TableRow) -> None:
     paper.title = " ".join(line.get("papertitle", "title").split()) or paper.title
-    paper.abstract = line.get("abstract") or paper.abstract
     paper.track = line.get("trackname", "track") or columns.track_of(table)
