@@ -88,7 +88,8 @@ def _key(record: AnyRecord) -> _Key:
 
 def _is_same(record: AnyRecord, other: AnyRecord | None) -> bool:
     """Tell whether two versions of a record differ in nothing but their times."""
-    content = _content_getter(type(record))
+    kind: type = type(record)
+    content = _content_getter(kind)
     return other is not None and content(record) == content(other)
 
 

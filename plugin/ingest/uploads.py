@@ -275,7 +275,7 @@ class Uploads:
         )
         self._wake(JobKind.REPORT)
         with store.reading() as connection:
-            papers = load_stored_venue(connection, venue).papers
+            papers = load_stored_venue(connection, venue, imported.changed).papers
         hidden = _conflicted(viewer, [paper.submission for paper in (*earlier, *papers)])
         old, new = ({p.id: p for p in own if p.id not in hidden} for own in (earlier, papers))
         notices = [] if hidden or upload.is_new else [*notices, *imported.notices]

@@ -33,6 +33,17 @@ _LONGEST_SLEEP = timedelta(seconds=2)
 _USUAL_PAUSE = timedelta(minutes=1)
 _LONGEST_PAUSE = timedelta(hours=2)
 
+PAGE_SIZE = 1000
+TIMEOUT_SECONDS = (10, 120)
+"""To connect, and between two parts of an answer."""
+_TOKEN_LIFE = timedelta(hours=1)
+_TOKEN_MARGIN = timedelta(minutes=5)
+# An expired token is sometimes named as such, and sometimes treated as a guest's request.
+_SIGNED_OUT = {"TokenExpiredError", "ChallengeRequiredError"}
+
+# Logins are limited to a few a minute, so the threads of a worker must not all try at once.
+_logging_in = threading.Lock()
+
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class Pause:
@@ -72,15 +83,23 @@ def route_of(request: PreparedRequest) -> str:
     return f"{request.method} {request.path_url.partition('?')[0]}"
 
 
-class Pacer:
-    """Keeps all of an installation's processes within OpenReview's rate limits.
+class Pacer(HTTPAdapter):
+    """Sends requests so that all of an installation's processes stay within the rate limits.
 
     OpenReview counts requests for each route, and every answer says how many are left. So the
     processes need not count together, and share only their pauses, through the store.
     """
 
     def __init__(self, store: Store, account: str) -> None:
+        super().__init__()
         self._store, self._account = store, account
+
+    def send(self, request: PreparedRequest, *args: Any, **options: Any) -> Response:
+        self.wait_for_turn(request)
+        options["timeout"] = TIMEOUT_SECONDS
+        response = super().send(request, *args, **options)
+        self.heed(response)
+        return response
 
     def wait_for_turn(self, request: PreparedRequest) -> None:
         """Sleep through a pause that is nearly over. Raise `TryLaterError` for a longer one."""
@@ -134,18 +153,6 @@ def _end_of_limit(response: Response) -> datetime:
     with suppress(KeyError, ValueError, OverflowError):
         wait = timedelta(seconds=float(response.headers["Retry-After"]))
     return now + min(max(wait, timedelta(seconds=1)), _LONGEST_PAUSE)
-
-
-PAGE_SIZE = 1000
-TIMEOUT_SECONDS = (10, 120)
-"""To connect, and between two parts of an answer."""
-_TOKEN_LIFE = timedelta(hours=1)
-_TOKEN_MARGIN = timedelta(minutes=5)
-# An expired token is sometimes named as such, and sometimes treated as a guest's request.
-_SIGNED_OUT = {"TokenExpiredError", "ChallengeRequiredError"}
-
-# Logins are limited to a few a minute, so the threads of a worker must not all try at once.
-_logging_in = threading.Lock()
 
 
 class OpenReviewError(ChairsideError):
@@ -207,7 +214,7 @@ class Client:
             raise ChairsideError(f"CHAIRSIDE_OPENREVIEW_URL: {error}") from error
         # Its own adapters wait for ever, sleep out rate limits, and repeat a POST after a 5xx.
         for prefix in list(self._api.session.adapters):
-            self._api.session.mount(prefix, _PacedAdapter(Pacer(store, self._account)))
+            self._api.session.mount(prefix, Pacer(store, self._account))
         self._api.session.hooks["response"].append(_raise_for_status)
 
     def __enter__(self) -> Self:
@@ -406,23 +413,6 @@ class Client:
             # Without its status, a refused login can't pass for an item that is absent or hidden.
             raise OpenReviewError(str(error)) from error
         return dict(response.json())
-
-
-class _PacedAdapter(HTTPAdapter):
-    """Sends each request with a time-out, and only when the rate limit allows it."""
-
-    def __init__(self, pacer: Pacer) -> None:
-        super().__init__()
-        self._pacer = pacer
-
-    def send(
-        self, request: requests.PreparedRequest, *args: Any, **options: Any
-    ) -> requests.Response:
-        self._pacer.wait_for_turn(request)
-        options["timeout"] = TIMEOUT_SECONDS
-        response = super().send(request, *args, **options)
-        self._pacer.heed(response)
-        return response
 
 
 def _raise_for_status(response: requests.Response, **_options: object) -> None:

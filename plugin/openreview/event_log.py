@@ -189,8 +189,11 @@ def _with_role_names(
     histories: list[list[NoteState]], names: VenueNames | None
 ) -> list[list[NoteState]]:
     """Add the venue's role names to every state. Unless it is connected, its notes must tell."""
-    latest = (Note.parse(states[-1].note) for states in histories if states[-1].kind)
-    known = {ROLES_KEY: (names.roles if names else infer_role_names(latest)).to_json()}
+    if names:
+        roles = names.roles
+    else:
+        roles = infer_role_names([Note.parse(s[-1].note) for s in histories if s[-1].kind])
+    known = {ROLES_KEY: roles.to_json()}
     return [[NoteState(state.note | known, state.seen) for state in states] for states in histories]
 
 

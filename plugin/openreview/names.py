@@ -123,51 +123,37 @@ def excludes_seniors(
     return (is_left_out and not is_public) or any(map(roles.is_senior, nonreaders))
 
 
-@dataclass(slots=True)
-class RoleEvidence:
-    """Works out a venue's role names from its notes, where its settings are not at hand."""
+def guess_role_names(
+    readers: set[str], review_readers: set[str], review_signers: set[str], meta_signers: set[str]
+) -> RoleNames:
+    """Guess a venue's role names from the groups that read its notes, and that sign some of them.
 
-    _readers: set[str] = field(default_factory=set)
-    _review_readers: set[str] = field(default_factory=set)
-    _review_signers: set[str] = field(default_factory=set)
-    _meta_review_signers: set[str] = field(default_factory=set)
+    If several groups could be the area chairs', all count.
+    """
+    roles, reviewing = _paper_roles(readers), set(map(_role_of, review_signers))
 
-    def add_readers(self, readers: Iterable[str]) -> None:
-        self._readers.update(_paper_roles(readers))
-
-    def add_review(self, signature: str, readers: Iterable[str]) -> None:
-        self._review_signers.add(_role_of(signature))
-        self._review_readers.update(_paper_roles(readers))
-
-    def add_meta_review(self, signature: str) -> None:
-        # Area chairs sign anonymously, while their seniors sign as a whole group.
-        if is_anonymous(signature):
-            self._meta_review_signers.add(_role_of(signature))
-
-    def role_names(self) -> RoleNames:
-        """Return the likeliest names. If several groups could be the area chairs', all count."""
-        # Every rank of a paper's chairs reads its reviews, whatever the rank is called.
-        chairs = self._chairs(self._review_readers)
-        chairs = chairs or self._chairs(filter(_CHAIRS.search, self._readers))
-        seniors = set(filter(_SENIORS.search, self._readers))
-        if juniors := self._chairs(self._meta_review_signers):
-            others = set(filter(_CHAIRS.search, chairs - juniors))
-            seniors = seniors or (others if len(others) == 1 else set())
-        else:
-            juniors = {"Area_Chair"} if seniors and "Area_Chair" in chairs else chairs
-        return RoleNames(
-            area_chairs=tuple(f"{role}s" for role in sorted(juniors)),
-            senior_area_chairs=tuple(f"{role}s" for role in sorted(seniors)),
-        )
-
-    def _chairs(self, roles: Iterable[str]) -> set[str]:
-        """Keep the roles that could be the area chairs'."""
+    def possible_area_chairs(candidates: Iterable[str]) -> set[str]:
         return {
             role
-            for role in roles
+            for role in candidates
             if not any(other.search(role) for other in (_REVIEWERS, _SENIORS, _OTHER_ROLES))
-            and (role not in self._review_signers or _CHAIRS.search(role))
+            and (role not in reviewing or _CHAIRS.search(role))
         }
+
+    # Every rank of a paper's chairs reads its reviews, whatever the rank is called.
+    chairs = possible_area_chairs(_paper_roles(review_readers))
+    chairs = chairs or possible_area_chairs(filter(_CHAIRS.search, roles))
+    seniors = set(filter(_SENIORS.search, roles))
+    # Area chairs sign a meta-review anonymously, while their seniors sign as a whole group.
+    if juniors := possible_area_chairs(map(_role_of, filter(is_anonymous, meta_signers))):
+        others = set(filter(_CHAIRS.search, chairs - juniors))
+        seniors = seniors or (others if len(others) == 1 else set())
+    else:
+        juniors = {"Area_Chair"} if seniors and "Area_Chair" in chairs else chairs
+    return RoleNames(
+        area_chairs=tuple(f"{role}s" for role in sorted(juniors)),
+        senior_area_chairs=tuple(f"{role}s" for role in sorted(seniors)),
+    )
 
 
 def own_name(group: str) -> str:
@@ -216,8 +202,8 @@ def _belongs_to(group: str, roles: Sequence[str]) -> bool:
     return _role_of(group) in map(_role_of, roles)
 
 
-def _paper_roles(groups: Iterable[str]) -> Iterable[str]:
-    return (_role_of(one) for one in groups if _OF_ONE_PAPER.search(one) and _is_whole_role(one))
+def _paper_roles(groups: Iterable[str]) -> set[str]:
+    return {_role_of(one) for one in groups if _OF_ONE_PAPER.search(one) and _is_whole_role(one)}
 
 
 REPORT_NAME = "Chair_Report"

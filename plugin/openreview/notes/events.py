@@ -2,7 +2,7 @@
 
 import json
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -113,7 +113,7 @@ class Scrubber:
             kept["authorids"] = {"value": self._groups(list(note.authors))}
         return kept
 
-    def _reply(self, fields: dict[str, Json], note: Note) -> dict[str, Json]:
+    def _reply(self, fields: Mapping[str, Json], note: Note) -> dict[str, Json]:
         """Scrub a reply's fields. Two kinds of answer stay although they look confidential.
 
         These are a meta-review's recommendation, and the explanation of a review's ethics flag if

@@ -1,7 +1,7 @@
 """Finds the notes in a dump, and parses those of both API versions into one shape."""
 
 import re
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
 from functools import lru_cache
@@ -12,7 +12,15 @@ from ...importers.files import sources
 from ...importers.files.cells import is_blank, plain_words, read_id, read_number, read_time
 from ...importers.files.sources import clean
 from ...importers.forms import wording
-from ..names import ROLES_KEY, RoleEvidence, RoleNames, audience_of, is_person, is_role, own_name
+from ..names import (
+    ROLES_KEY,
+    RoleNames,
+    audience_of,
+    guess_role_names,
+    is_person,
+    is_role,
+    own_name,
+)
 from .kinds import (
     ISSUE_CODE,
     NO_REVIEW,
@@ -253,17 +261,17 @@ def _role_of(signature: str, stage: str, venue: str, roles: RoleNames) -> Role:
     return Role.CHAIR if signature == venue or roles.is_chair(signature) else Role.REVIEWER
 
 
-def infer_role_names(notes: Iterable[Note]) -> RoleNames:
+def infer_role_names(notes: Sequence[Note]) -> RoleNames:
     """Work out what a venue calls its roles from who signs and who may read its notes."""
-    evidence = RoleEvidence()
-    for note in notes:
-        for readers in (note.readers, *note.field_readers.values()):
-            evidence.add_readers(readers)
-        if (kind := kind_by_name(note.name)) is NoteKind.REVIEW:
-            evidence.add_review(note.signature, note.readers)
-        elif kind is NoteKind.META_REVIEW:
-            evidence.add_meta_review(note.signature)
-    return evidence.role_names()
+    reviews = [note for note in notes if kind_by_name(note.name) is NoteKind.REVIEW]
+    meta_reviews = [note for note in notes if kind_by_name(note.name) is NoteKind.META_REVIEW]
+    lists = (one for note in notes for one in (note.readers, *note.field_readers.values()))
+    return guess_role_names(
+        readers={group for readers in lists for group in readers},
+        review_readers={group for review in reviews for group in review.readers},
+        review_signers={review.signature for review in reviews},
+        meta_signers={meta_review.signature for meta_review in meta_reviews},
+    )
 
 
 def paper_number(raw: Json) -> str:
