@@ -20,8 +20,8 @@ from . import common
 from .common import console, describe, progress_bars
 
 _NO_EARLIER_SCORES = (
-    "The studies of the rebuttal are missing, since the scores from before it are unknown. "
-    "Give them with --before: an earlier export, or a table of review_id, rating."
+    "The studies of the rebuttal are missing, since the ratings from before it are unknown. Give "
+    "them with --before: an earlier export, or a table of review_id, rating."
 )
 
 
