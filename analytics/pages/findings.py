@@ -24,13 +24,13 @@ _MOST_FINDINGS = 10
 _QUESTIONS = {
     "What became of the submissions?": ["funnel"],
     "What changed since last time?": ["comparison"],
-    "Did decisions follow the scores?": ["decisions"],
+    "Did decisions follow the ratings?": ["decisions"],
     "Who got the orals and spotlights?": ["tiers"],
     "Were all groups treated alike?": ["groups"],
     "Were all areas treated alike?": ["tracks"],
     "Did it matter who the area chair was?": ["area_chairs"],
     "How much was the luck of the draw?": ["agreement"],
-    "Did the rebuttal change scores?": ["score_changes"],
+    "Did the rebuttal change ratings?": ["score_changes"],
     "Did reviewers follow each other?": ["conformity", "influence"],
     "How many crossed the acceptance line?": ["crossings"],
     "Did reviews come on time?": ["punctuality"],
@@ -87,7 +87,7 @@ def _cells(finding: StudyFinding, figures: Mapping[str, Cell]) -> list[Cell]:
 
 def _sentence(finding: StudyFinding, figures: Mapping[str, Cell]) -> str:
     """Fill in a finding's figures, and put the verdict of its test in front."""
-    too_few, cells = f"Too few to tell {finding.topic}", _cells(finding, figures)
+    too_few, cells = f"The cases are too few to tell {finding.topic}", _cells(finding, figures)
     if None in cells:
         return f"{too_few}."
     # A sentence with one number withheld may still have another that is worth quoting.

@@ -44,7 +44,7 @@ def as_slides(analysis: Analysis) -> bytes:
         _write(slide, 1, finding.answer, size, (_BODY_TOP, _TEXT_WIDTH, _BODY_HEIGHT))
         _add_chart(slide, as_png(finding.chart, width=_DRAWN_WIDTH), finding.chart.title)
         if (result := finding.study.result) and (notes := slide.notes_slide.notes_text_frame):
-            notes.text = f"What this can't show. {result.limits}"
+            notes.text = f"Limits. {result.limits}"
     deck.save(saved := io.BytesIO())
     return _undated(saved)
 

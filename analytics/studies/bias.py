@@ -96,10 +96,10 @@ def _compare_groups(
     result = StudyResult(
         sample={"submissions": count(papers)},
         figures={},
-        limits="Discrimination, or that there is none. Equal ratings don't make equal papers: "
-        "chairs also read the reviews, and a group may differ in topic or track. A bias in the "
-        "ratings themselves can't be told from a difference in quality, and then doesn't show in "
-        "the other two gaps.",
+        limits="This can neither prove nor rule out discrimination. Equal ratings don't make equal "
+        "papers: chairs also read the reviews, and a group may differ in topic or track. A bias in "
+        "the ratings themselves looks just like a difference in quality, and does not show in the "
+        "gaps in rise or acceptance.",
         is_corrected=True,
     )
     for measure, (title, verb) in _MEASURES.items():
@@ -122,9 +122,9 @@ def _compare_groups(
             f"By {column.replace('_', ' ')}",
             ["Group", *GROUP_FIGURES.values()],
             [_row(cycle, group, gaps[group]) for group in groups if group.column == column],
-            note="Each gap is to all other submissions: in the rise, at the same first ratings, "
-            "and in acceptance, at the same final mean. Their intervals allow for the number of "
-            "comparisons.",
+            note="Each group is compared with all other submissions. Rises are compared at equal "
+            "first ratings, and acceptance at equal final means. The intervals allow for the "
+            "number of comparisons.",
             labels="names",
             by=column,
         )
@@ -241,9 +241,9 @@ def _add_clearest_gap(
     case = f"“{{{measure}_group}}”"
     result.add_test(
         f"whether any {noun} {verb.format('more or less')}",
-        f"the clearest case is {case}, with a gap of {gap}."
+        f"the clearest gap is that of {case}, at {gap}."
         if is_clear
-        else f"even the gap of {case}, at {gap}, may be chance.",
+        else f"the clearest gap, that of {case}, is {gap} and could be chance.",
         test=measure,
         above=f"At least one {noun} {verb.format('more')}",
         below=f"At least one {noun} {verb.format('less')}",
@@ -263,9 +263,10 @@ def study_area_chairs(cycle: CycleFrames) -> StudyResult:
     result = StudyResult(
         sample={"submissions": CaseCount.of(decided)},
         figures={},
-        limits="That a chair decided wrongly. Their area may have its own standards or kinder "
-        "reviewers, a decision may be the program chairs' own, and a senior's gap includes their "
-        "area chairs'. A dozen submissions seldom suffice to tell anything of one person.",
+        limits="This does not show that a chair decided wrongly. Their area may have its own "
+        "standards or kinder reviewers, a decision may be the program chairs' own, and a senior "
+        "area chair's gap includes those of their area chairs. A dozen submissions are seldom "
+        "enough to judge one person.",
     )
     rows = []
     for found in roles:
@@ -281,15 +282,16 @@ def study_area_chairs(cycle: CycleFrames) -> StudyResult:
             f"in the share accepted is {{{key}:points}}.",
             headline=found.differ or found is roles[0],
         )
-    spreads = ("As it looks", "With chance taken out")
+    spreads = ("Including chance", "With chance taken out")
     result.add_table(
         "area_chairs",
         "How far chairs differ at the same ratings",
         ["Role", "People", *spreads],
         rows,
         Chart("dots", "Typical gap in the share accepted", spreads, reference=0),
-        note="A chair's gap is to the other chairs of the track. The typical gap is their standard "
-        "deviation. A submission without a decision counts as it was recommended.",
+        note="Each chair's share accepted is compared with that of the other chairs of the track, "
+        "at the same ratings. The typical gap is the standard deviation of those differences. A "
+        "submission without a decision counts as it was recommended.",
     )
     result.add_listing(
         "unusual_chairs",

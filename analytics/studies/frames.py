@@ -138,12 +138,12 @@ class CycleFrames:
 
     def compared(self) -> pd.DataFrame:
         """Return the reviews whose change is known."""
-        need = "It needs the scores from before the rebuttal."
+        need = "It needs the ratings from before the rebuttal."
         return require(self.reviews.dropna(subset="change"), need)
 
     def with_peers(self) -> pd.DataFrame:
         """Return the reviews whose change is known, and that have a peer with an earlier score."""
-        need = "It needs submissions with two or more scores from before the rebuttal."
+        need = "It needs submissions with two or more ratings from before the rebuttal."
         return require(self.compared().dropna(subset="peers"), need)
 
     def decided(self) -> pd.DataFrame:
@@ -324,7 +324,7 @@ def add_lines_table(result: StudyResult, cycle: CycleFrames, name: str) -> None:
         for label, group in papers.groupby(whose)
         if (line := cycle.track_thresholds[group["track"].iloc[0]].decided_line)
     ]
-    columns = ["For", "Mean rating", "It is"]
+    columns = ["For", "Mean rating", "Derived from"]
     result.add_table(name, "The acceptance line", columns, rows, labels="names")
 
 
@@ -340,5 +340,5 @@ def _as_figure(line: AcceptanceLine, papers: pd.DataFrame) -> Estimate:
 
 def _origin(line: AcceptanceLine) -> str:
     if not line.is_assumed:
-        return "where the decisions turn"
-    return f"assumed from the {'accept rate' if line.places is None else 'number of places'}"
+        return "the decisions"
+    return f"the expected {'accept rate' if line.places is None else 'number of places'}"

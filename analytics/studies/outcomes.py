@@ -36,27 +36,28 @@ def study_decisions(cycle: CycleFrames) -> StudyResult:
             "accepted_despite_scores": count(departures, is_accepted),
             "rejected_despite_scores": count(departures, ~is_accepted),
         },
-        limits="That a departure was a mistake. Chairs read the reviews, and scores are noisy.",
-        at_acl="24.6% were accepted, a few of them with low scores, while some with high scores "
-        "were rejected.",
+        limits="A decision that departs from the ratings need not be a mistake. Chairs read the "
+        "reviews, and ratings are noisy.",
+        at_acl="There, 24.6% were accepted, a few of them with low ratings, while some with high "
+        "ratings were rejected.",
     )
     result.add_finding(
-        "how closely decisions followed the scores",
-        "Going by the mean score alone would give the same decision for {follow_scores} of the "
+        "how closely decisions followed the ratings",
+        "Going by the mean rating alone would give the same decision for {follow_scores} of the "
         "submissions.",
         headline=True,
     )
-    text = "Of the submissions with reviews and a decision, {accepted} were accepted."
+    text = "Counting only submissions that have reviews and a decision, {accepted} were accepted."
     result.add_finding("what share was accepted", text)
     result.add_finding(
-        "how many decisions departed from the scores",
+        "how many decisions departed from the ratings",
         "The chairs accepted {accepted_despite_scores} from well below the line and turned down "
         "{rejected_despite_scores} from well above it.",
         headline=True,
     )
     result.add_table(
         "decisions_by_score",
-        "Decisions by mean score",
+        "Decisions by mean rating",
         [_MEAN, "Accepted", "Not accepted", "Share accepted"],
         [
             (step, count(group, is_accepted), count(group, ~is_accepted), share(group, is_accepted))
@@ -70,7 +71,7 @@ def study_decisions(cycle: CycleFrames) -> StudyResult:
     furthest = departures["paper"][distance.sort_values(ascending=False, kind="stable").index]
     result.add_listing(
         "departures",
-        "Decisions furthest from the scores",
+        "Decisions furthest from the ratings",
         ["submission_id", "title", "decision", "mean_rating"],
         [
             (p.id, p.submission.title, p.decision.label if p.decision else None, p.mean_rating)
@@ -117,17 +118,18 @@ def study_tiers(cycle: CycleFrames) -> StudyResult:
     result = StudyResult(
         sample={"submissions": count(accepted)},
         figures={**counts, "follow_scores": share(chosen, is_best)},
-        limits="That the best scores make the best talks. Chairs also balance the topics. A tie "
-        "for the last place counts as picked, and submissions without a rating aren't counted.",
+        limits="The best ratings need not make the best talks, and chairs also balance the topics. "
+        "A tie for the last place counts as picked, and submissions without a rating aren't "
+        "counted.",
     )
     counted = listed(f"{{{tier}}} as {name.lower()}" for tier, name in names.items())
     result.add_finding("how many each tier has", f"The chairs accepted {counted}.", headline=True)
     higher = listed(name.lower() for tier, name in names.items() if tier is not Tier.POSTER)
-    text = f"Of the {higher}, {{follow_scores}} would also have been picked by mean score alone."
-    result.add_finding("how closely the tiers followed the scores", text, headline=True)
+    text = f"Of the {higher}, {{follow_scores}} would also have been picked by mean rating alone."
+    result.add_finding("how closely the tiers followed the ratings", text, headline=True)
     result.add_table(
         "tiers_by_score",
-        "Accepted submissions by mean score",
+        "Accepted submissions by mean rating",
         [_MEAN, *names.values()],
         [
             [step, *(count(group, group["tier"] == tier) for tier in names)]
@@ -152,13 +154,14 @@ def study_crossings(cycle: CycleFrames) -> StudyResult:
     """Count the submissions that crossed the line, and how many would have without peers' pull."""
     reviews = cycle.compared()
     papers = with_lines(cycle, cycle.papers.dropna(subset="before"))
-    require(papers, "It needs submissions whose scores from before the rebuttal are all known.")
+    require(papers, "It needs submissions whose ratings from before the rebuttal are all known.")
     was, now = (reaches_line(papers, papers[when]) for when in ("before", "score"))
     papers = papers.assign(up=now & ~was, down=was & ~now)
     plain = peer_effect(reviews)
     caused = causal_effect(cycle)[0] if plain else None
     without = _without_peers(cycle, papers, plain, caused)
     cause = "peer influence" if caused else "convergence"
+    pull = "influenced each other" if caused else "moved towards each other"
     up, down = count(papers, papers["up"]), count(papers, papers["down"])
     result = StudyResult(
         sample={"submissions": count(papers)},
@@ -170,28 +173,31 @@ def study_crossings(cycle: CycleFrames) -> StudyResult:
             "up_without_peers": without.get("up"),
             "down_without_peers": without.get("down"),
         },
-        limits="Changed decisions: had scores not moved, the line would lie elsewhere. The replay "
-        "is a model, in which each reviewer's co-reviewers had begun level with them."
-        + ("" if caused else " It removes all convergence, even what the rebuttal itself caused."),
+        limits="A crossing need not have changed a decision: had no rating moved, the line would "
+        "lie elsewhere. The estimates come from a simulation of the rebuttal, in "
+        "which nobody is pulled towards their co-reviewers' ratings."
+        + ("" if caused else " That also removes any convergence that the rebuttal itself caused."),
     )
     result.add_finding(
         "how many submissions crossed the acceptance line",
-        "Of the submissions, {up} crossed the acceptance line upwards during the rebuttal and "
+        "During the rebuttal, {up} of the submissions crossed the acceptance line upwards and "
         "{down} downwards.",
         headline=True,
     )
-    text = f"Without {cause}, an estimated {{up_without_peers}} would have gone up."
+    text = (
+        f"Had reviewers not {pull}, an estimated {{up_without_peers}} would have crossed upwards."
+    )
     result.add_finding(f"how many would have crossed without {cause}", text, headline=True)
-    text = f"Without {cause}, {{down_without_peers}} would have gone down."
+    text = "Likewise, an estimated {down_without_peers} would have crossed downwards."
     result.add_finding(f"how many would have gone down without {cause}", text)
-    result.add_finding("what share crossed", "The share that really crossed is {crossed}.")
+    result.add_finding("what share crossed", "In all, {crossed} of the submissions really crossed.")
     result.add_table(
         "crossings",
         "Submissions that crossed the line",
         ["Direction", "Observed", f"Without {cause}"],
         [("Upwards", up, without.get("up")), ("Downwards", down, without.get("down"))],
         Chart("dots", "Submissions"),
-        note="The acceptance line is that of the final scores, and is held fixed.",
+        note="The acceptance line is that of the final ratings, and is held fixed.",
     )
     add_lines_table(result, cycle, "crossings_lines")
     crossed, direction = papers[was != now], cycle.venue.scale.direction

@@ -59,9 +59,9 @@ def study_funnel(cycle: CycleFrames) -> StudyResult:
     result = StudyResult(
         sample={"submissions": figures["submitted"]},
         figures=figures,
-        limits="What the input leaves out: many exports lack the submissions that were withdrawn "
-        "or desk-rejected, which raises the acceptance rate. One that was withdrawn after its "
-        "reviews counts as reviewed too.",
+        limits="This counts only what the input holds. Many exports lack the submissions that were "
+        "withdrawn or desk-rejected, which raises the acceptance rate. A submission that was "
+        "withdrawn after its reviews also counts as reviewed.",
     )
     text = "Of {submitted} submissions, {reviewed} were reviewed"
     if rate:
@@ -71,7 +71,7 @@ def study_funnel(cycle: CycleFrames) -> StudyResult:
         text += "acceptance rate yet"
     result.add_finding("what became of the submissions", f"{text}.", headline=True)
     if rate:
-        text = "The acceptance rate is {acceptance_rate}."
+        text = "The acceptance rate is {acceptance_rate} of all submissions."
         result.add_finding("the acceptance rate", text, headline=True)
     text = "The input shows {desk_rejected} as desk-rejected and {withdrawn} as withdrawn."
     result.add_finding("how many left early", text)
@@ -164,12 +164,12 @@ def study_punctuality(cycle: CycleFrames) -> StudyResult:
             "on_time": share(reviews, reviews["days"] <= 0),
             "within_week": share(reviews, reviews["days"] <= 7),
         },
-        limits="Who was asked at the last minute: an emergency review counts as late unless it "
-        "had a due time of its own. A reviewer who was replaced is no longer missing.",
+        limits="An emergency review counts as late unless it had a due time of its own. A review "
+        "whose reviewer was replaced no longer counts as missing.",
     )
-    text = "Of the reviews that came in, {on_time} were on time."
+    text = "{on_time} of the posted reviews came by their due time."
     result.add_finding("how many reviews came on time", text, headline=True)
-    text = "A week after their due time, {within_week} were in."
+    text = "Within a week of their due time, {within_week} had come."
     result.add_finding("how many came within a week", text)
     # Without assignments, a review that never came leaves no trace.
     if any(paper.assignments for paper in venue.papers):
@@ -178,7 +178,7 @@ def study_punctuality(cycle: CycleFrames) -> StudyResult:
             for place, (_, paper, task, due) in enumerate(tasks)
             if paper.is_active and not task.is_done and due < venue.now
         )
-        text = "Of those assigned and due, {missing} never came."
+        text = "Another {missing} were assigned and due, but never came."
         result.add_finding("how many reviews are missing", text, headline=True)
     bands = pd.cut(reviews["days"], [-np.inf, *_DAYS_LATE.values()], labels=list(_DAYS_LATE))
     result.add_table(
@@ -187,8 +187,8 @@ def study_punctuality(cycle: CycleFrames) -> StudyResult:
         ["Posted", "Reviews", "Share"],
         [(b, count(reviews, bands == b), share(reviews, bands == b)) for b in _DAYS_LATE],
         Chart("rows", "Share of the reviews that came in", ("Share",)),
-        note="A review counts from its first posting. Extensions and announced delays are allowed "
-        "for.",
+        note="A review counts from when it was first posted. Extensions and announced delays are "
+        "allowed for, but not the day's grace that the reviewers' scorecards give.",
     )
     return result
 
@@ -214,14 +214,19 @@ def study_audit(cycle: CycleFrames) -> StudyResult:
             "submissions": count_submissions(reviews[has_finding]),
             **{str(reason): number for reason, number in counts.items()},
         },
-        limits="That anyone did wrong, or how much went unnoticed. The checks are automatic and "
-        "count here whether or not a chair agreed. Ethics flags and reports show only if the input "
-        "has them.",
+        limits="This does not show that anyone did wrong, or how much went unnoticed. The checks "
+        "are automatic, and count here whether or not a chair agreed with them. Ethics flags and "
+        "reviewers' reports of a problem are counted only if the input has them.",
     )
-    result.add_finding("how many reviews have a fault", "Of the reviews, {faulty} have a fault.")
-    text = "In {reporting} the reviewer reports a problem with the paper."
+    result.add_finding(
+        "how many reviews have a fault", "The checks found a fault in {faulty} of the reviews."
+    )
+    text = "In {reporting} of the reviews, the reviewer reports a problem with the paper."
     result.add_finding("how many reviews report a problem", text)
-    result.add_finding("what share the audit marked", "It marked {found_share} of all reviews.")
+    result.add_finding(
+        "what share of the reviews was flagged",
+        "In all, {found_share} of the reviews were flagged.",
+    )
     result.add_table(
         "audit",
         "Reviews by what the audit found in them",
@@ -238,7 +243,7 @@ def study_audit(cycle: CycleFrames) -> StudyResult:
 _IN_SENTENCES = {
     "accepted": "the share accepted",
     "on_time": "the share of reviews on time",
-    "increase_share": "the share of scores raised",
+    "increase_share": "the share of ratings raised",
     "alpha_before": "agreement before the rebuttal",
 }
 _IN_CHARTS = {*_IN_SENTENCES, "peer_effect"}
@@ -263,8 +268,8 @@ def _compare(now: Year, earlier: Sequence[Year]) -> StudyResult:
             "submissions": now.submissions,
             "submissions_last": last.submissions,
         },
-        limits="Why a figure moved. Forms, scales, the length of the rebuttal and what an export "
-        "holds differ from year to year, and no difference is tested.",
+        limits="This does not show why a figure moved. Forms, scales, the length of the rebuttal "
+        "and what an export holds differ from year to year, and no difference is tested.",
     )
     text = "Submissions went from {submissions_last} at “{last}” to {submissions}."
     result.add_finding("how the venue's size changed", text, headline=True)

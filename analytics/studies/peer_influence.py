@@ -53,23 +53,25 @@ def study_conformity(cycle: CycleFrames) -> StudyResult:
             "peer_effect": peer_effect(reviews),
             "disagreement_drop": resting_on(drop, len(movers)),
         },
-        limits="Why scores converge, or that anyone was wrong to move. Reviewers who each learn "
-        "the paper's true worth from the rebuttal would converge too, without reading each other.",
+        limits="This does not show why ratings converge, or that anyone was wrong to move. "
+        "Reviewers who each learn the paper's true worth from the rebuttal would converge too, "
+        "without reading each other.",
         at_acl="The gap to the other reviewers' mean was by far the best predictor of a change.",
     )
     result.add_test(
-        "whether reviewers' scores converged",
-        "among reviewers who began with the same score, those whose co-reviewers averaged a "
-        "point more ended {peer_effect} points higher.",
+        "whether reviewers' ratings converged",
+        "among reviewers who began with the same rating, those whose co-reviewers averaged a point "
+        "more ended {peer_effect} points higher.",
         test="peer_effect",
-        above="Scores show convergence",
-        below="Scores moved apart",
+        above="Ratings show convergence",
+        below="Ratings moved apart",
         unclear="There is no clear sign of convergence",
     )
     result.add_test(
         "which way the changes went",
-        "of the changes by those who differed from their co-reviewers' mean, {toward_share} went "
-        "towards it, where chance alone would give {toward_share_shuffled}.",
+        "when a reviewer who differed from their co-reviewers changed their rating, {toward_share} "
+        "of those changes went towards the co-reviewers' mean. Chance alone would give "
+        "{toward_share_shuffled}.",
         test="peer_effect",
         above="Reviewers moved towards each other",
         below="Reviewers moved apart",
@@ -78,10 +80,10 @@ def study_conformity(cycle: CycleFrames) -> StudyResult:
     )
     result.add_finding(
         "how far that exceeds chance",
-        "Chance here means co-reviewers shuffled among equal own scores, and the excess over it is "
-        "{beyond_chance} of those changes.",
+        "That is {beyond_chance:points} more than if co-reviewers were swapped at random between "
+        "reviewers who gave the same rating.",
     )
-    text = "The spread of scores within a submission shrank by {disagreement_drop}."
+    text = "The spread of ratings within a submission shrank by {disagreement_drop}."
     result.add_finding("whether disagreement fell", text)
     _add_changes_by_gap(result, reviews, cycle.venue.scale.span)
     result.add_table(
@@ -145,7 +147,7 @@ def _add_changes_by_gap(result: StudyResult, reviews: pd.DataFrame, span: float)
         ],
         Chart("curves", "Share of reviews", shares),
         note="“About level” is within a twentieth of the scale, and “far” is beyond a fifth. The "
-        "shuffled figures are what the reviewers' own scores alone would give.",
+        "shuffled figures are what the reviewers' own ratings alone would give.",
     )
 
 
@@ -181,7 +183,7 @@ def study_influence(cycle: CycleFrames) -> StudyResult:
     effect, first = causal_effect(cycle)
     if first is None:
         raise MissingDataError(
-            "It needs reviewer identities, and reviewers who each scored several submissions with "
+            "It needs reviewer identities, and reviewers who each rated several submissions with "
             "different colleagues. Without them this report speaks of convergence only."
         )
     result = StudyResult(
@@ -191,14 +193,14 @@ def study_influence(cycle: CycleFrames) -> StudyResult:
             "first_stage": first.estimate(tested=False),
             "first_stage_f": Estimate(_strength(first), first.support),
         },
-        limits="That a reviewer was wrong to move: one who sensibly takes colleagues' scores as "
-        "evidence gives the same estimate. It also assumes that, within a track, lenient "
-        "reviewers weren't assigned the better papers.",
+        limits="This does not show that a reviewer was wrong to move: one who sensibly takes "
+        "colleagues' ratings as evidence gives the same estimate. It assumes that, within a track, "
+        "lenient reviewers weren't assigned the better papers.",
     )
     result.add_test(
-        "whether it was the co-reviewers who moved them",
-        "where co-reviewers scored a point higher merely because they are lenient, a reviewer "
-        "moved by {causal_effect} points. This doesn't show that anyone was wrong to move.",
+        "whether the co-reviewers caused the changes",
+        "where co-reviewers rated a point higher merely because they are lenient, a reviewer moved "
+        "by {causal_effect} points. This doesn't show that anyone was wrong to move.",
         test="causal_effect",
         above="There is peer influence",
         below="Peer influence ran in reverse",
@@ -207,10 +209,11 @@ def study_influence(cycle: CycleFrames) -> StudyResult:
     )
     ending = "." if _is_strong(first) else ", so no estimate is given."
     result.add_finding(
-        "how strong the instrument is",
-        "A point of the co-reviewers' leniency on other submissions went with {first_stage} points "
-        "in their mean here. The strength of this first stage is F = {first_stage_f}, and "
-        f"{STRONG_F} with a positive sign is needed{ending}",
+        "whether leniency can separate the co-reviewers' influence from the rebuttal's",
+        "To separate their influence from the rebuttal's, the study uses how lenient they are on "
+        "other submissions. A point of that leniency raised their mean here by {first_stage} "
+        "points. The strength of this link is F = {first_stage_f}, and a rise with F of "
+        f"{STRONG_F} or more is needed{ending}",
     )
     result.add_table(
         "influence",
@@ -218,7 +221,7 @@ def study_influence(cycle: CycleFrames) -> StudyResult:
         ["Estimate", "Points"],
         [
             ("All convergence, whatever its cause", peer_effect(reviews)),
-            ("Caused by the co-reviewers' scores", effect),
+            ("Caused by the co-reviewers' ratings", effect),
         ],
         Chart("dots", "Points of change", reference=0),
     )
@@ -270,9 +273,9 @@ def study_biases(cycle: CycleFrames) -> StudyResult:
     result = StudyResult(
         sample=sample(reviews),
         figures=figures,
-        limits="Causes: a pull may be what all learnt from the rebuttal, and confident reviewers "
-        "may simply be right more often. Where only the final confidence is known, it stands in "
-        "for the earlier one.",
+        limits="This does not show causes. A pull may be what all reviewers learnt from the "
+        "rebuttal, and confident reviewers may simply be right more often. Where only the final "
+        "confidence is known, it stands in for the earlier one.",
     )
     topic = "whether reviewers follow the confident"
     if reviews["tilt"].isna().all():
@@ -304,17 +307,29 @@ def study_biases(cycle: CycleFrames) -> StudyResult:
     )
     result.add_table(
         "biases",
-        "The pull of co-reviewers' scores",
+        "The pull of co-reviewers' ratings",
         ["Pull of", "Points for each point", "The bias would make it", "At ACL 2018"],
         [
             ["All co-reviewers", figures["conformity"], "positive", "found"],
-            ["The most confident, in addition", figures["confident"], "positive", "not found"],
-            ["The distant, less the near", figures["distant_less_near"], "negative", "not found"],
-            ["The distant", figures["distant"], "negative", "not found"],
+            [
+                "The most confident, beyond the others",
+                figures["confident"],
+                "positive",
+                "not found",
+            ],
+            [
+                "Distant minus near co-reviewers",
+                figures["distant_less_near"],
+                "negative",
+                "not found",
+            ],
+            ["Distant co-reviewers", figures["distant"], "negative", "not found"],
         ],
         Chart("dots", "Points of change", ("Points for each point",), reference=0),
-        note="The rows test conformity, following the confident, ignoring distant peers and moving "
-        "away from them. A co-reviewer is distant when further off than in the usual disagreement.",
+        note="A pull is the change of a rating for each point by which the co-reviewers differed "
+        "from it. The rows test four biases: conforming, following the confident, ignoring distant "
+        "co-reviewers and moving away from them. A co-reviewer is distant when further off than "
+        "the median disagreement.",
     )
     return result
 

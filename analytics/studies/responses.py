@@ -40,8 +40,9 @@ def study_responses(cycle: CycleFrames) -> StudyResult:
             "raised_without_response": share(compared[~is_answered], "rose"),
             "per_doubling": slope(reviews, "rose", "log_words", within=["level"], percent=True),
         },
-        limits="That writing more, or more politely, would help: authors with a good case write "
-        "more, and those without hope don't respond. The scorers learnt from other kinds of text.",
+        limits="This does not show that writing more, or more politely, would help: authors with a "
+        "good case write more, and those without hope don't respond. The models that score "
+        "responses learnt from other kinds of text.",
     )
     if not is_answered.all():
         result.add_finding(
@@ -51,7 +52,8 @@ def study_responses(cycle: CycleFrames) -> StudyResult:
         )
     result.add_test(
         "whether longer responses did better",
-        "doubling the length goes with {per_doubling} added to the share of scores raised.",
+        "with a response twice as long, the share of raised ratings changes by "
+        "{per_doubling:points}.",
         test="per_doubling",
         above="Longer responses did better",
         below="Longer responses did worse",
@@ -60,23 +62,25 @@ def study_responses(cycle: CycleFrames) -> StudyResult:
     measures = {"log_words": "Length"} | qualities
     result.add_table(
         "response_effects",
-        "How the responses to raised scores stand out",
+        "How the responses to raised ratings stand out",
         ["Measure", "Raised, less the rest"],
         [(label, _lead_of_raised(reviews, measure)) for measure, label in measures.items()],
         Chart("dots", "Difference in standard deviations", reference=0),
-        note="Among reviews that began with the same score. Length is on a log scale.",
+        note="Each figure is the mean where the rating rose, minus the mean where it did not, "
+        "among reviews that began with the same rating. Length is on a log scale.",
     )
     by_move = [reviews[reviews["move"] == move] for move in MOVES]
     measures = {"response_words": "Length in words"} | qualities
     result.add_table(
         "responses",
-        "The average response, by what became of the score",
+        "The average response, by what became of the rating",
         ["Measure", *MOVES.values(), "At ACL 2018"],
         [[label, *(mean(g, m) for g in by_move), _AT_ACL[m]] for m, label in measures.items()],
-        note="The other measures run from 0 to 1. ACL's came from other scorers, so only their "
-        "order compares."
+        note="The other measures run from 0 to 1. The figures of ACL 2018 are for raised, kept and "
+        "lowered ratings. They came from other models, so compare only their order."
         if qualities
-        else "The other measures need the text models.",
+        else "The figures of ACL 2018 are for raised, kept and lowered ratings. Measures other "
+        "than length need the text models.",
     )
     for quality in qualities:
         _add_distribution(result, reviews.dropna(subset=quality), quality)
@@ -125,7 +129,7 @@ def study_response_phrases(cycle: CycleFrames) -> StudyResult:
     if not any(groups):
         raise MissingDataError(NO_RESPONSES)
     at_acl = "Successful responses pointed to lines and tables; others thanked and promised."
-    return _compare("response", groups, ("responses to raised scores", "other responses"), at_acl)
+    return _compare("response", groups, ("responses to raised ratings", "other responses"), at_acl)
 
 
 def _one_response_each_way(paper: Paper) -> dict[bool, str]:
@@ -151,7 +155,10 @@ def study_abstract_phrases(cycle: CycleFrames) -> StudyResult:
     )
     if not accepted and not rejected:
         raise MissingDataError("It needs the abstracts.")
-    at_acl = "In full papers: recent citations, mathematics, significance tests and promised code."
+    at_acl = (
+        "Accepted papers more often had recent citations, mathematics, significance tests and a "
+        "promise of code."
+    )
     names = "accepted abstracts", "other abstracts"
     return _compare("abstract", (accepted, rejected), names, at_acl)
 
@@ -172,8 +179,9 @@ def _compare(
             "phrase": for_first[0][0] if for_first else None,
             "ratio": for_first[0][-1] if for_first else None,
         },
-        limits="That using a phrase would help. These are the most extreme of thousands, so their "
-        "ratios are overstated. “Times as common” allows for length, and DIGIT is any number.",
+        limits="This does not show that using a phrase would help. These are the most extreme of "
+        "thousands of phrases, so their ratios are overstated. “Times as common” allows for "
+        "length, and DIGIT stands for any number.",
         at_acl=at_acl,
         quotes=True,
     )

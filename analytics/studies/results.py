@@ -329,8 +329,8 @@ MEASURES = (
     Measure("funnel", "acceptance_rate", "Accepted, of those submitted"),
     Measure("decisions", "accepted", "Accepted, of those reviewed"),
     Measure("punctuality", "on_time", "Reviews on time"),
-    Measure("score_changes", "increase_share", "Scores raised"),
-    Measure("score_changes", "decrease_share", "Scores lowered"),
+    Measure("score_changes", "increase_share", "Ratings raised"),
+    Measure("score_changes", "decrease_share", "Ratings lowered"),
     Measure("conformity", "toward_share", "Changes towards the co-reviewers"),
     Measure("conformity", "peer_effect", "Convergence, in points for each point", is_share=False),
     Measure(
@@ -338,8 +338,8 @@ MEASURES = (
     ),
     Measure("crossings", "crossed", "Submissions that crossed the line"),
     Measure("agreement", "alpha_before", "Agreement before the rebuttal (alpha)", is_share=False),
-    Measure("agreement", "alpha_final", "Agreement of the final scores (alpha)", is_share=False),
-    Measure("decisions", "follow_scores", "Decisions that follow the scores"),
+    Measure("agreement", "alpha_final", "Agreement of the final ratings (alpha)", is_share=False),
+    Measure("decisions", "follow_scores", "Decisions that follow the ratings"),
     Measure("audit", "found_share", "Reviews in which the audit found something"),
 )
 

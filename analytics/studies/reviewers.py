@@ -22,8 +22,8 @@ from .results import (
 
 _LABELS = {
     "alpha": "Krippendorff's alpha",
-    "icc_one": "ICC of one score",
-    "icc_mean": "ICC of the mean score",
+    "icc_one": "ICC of one rating",
+    "icc_mean": "ICC of the mean rating",
 }
 _APART = ("All equal", "Up to a quarter of the scale", "Up to half of it", "Over half of it")
 _WHEN = {"before": "alpha_before", "score": "alpha_final"}
@@ -50,9 +50,10 @@ def study_agreement(cycle: CycleFrames) -> StudyResult:
     result = StudyResult(
         sample=sample(reviews),
         figures={**measures[first], "flip_share": flips if has_line else None, **alphas},
-        limits="Whether reviewers are right, or what chairs add. The reversals come from a normal "
-        "model in which the best mean scores are accepted."
-        + ("" if has_earlier else " Scores given after a discussion overstate the agreement."),
+        limits="This does not show whether reviewers are right, or what chairs add. The share of "
+        "decisions that would change comes from a normal model, in which the best mean ratings are "
+        "accepted."
+        + ("" if has_earlier else " Ratings given after a discussion overstate the agreement."),
     )
     when = " before the rebuttal" if has_earlier else ""
     result.add_finding(
@@ -61,14 +62,14 @@ def study_agreement(cycle: CycleFrames) -> StudyResult:
         "chance and 1 is unanimity.",
     )
     result.add_finding(
-        "how many decisions another panel would reverse",
-        f"Going by scores alone{when}, other reviewers would reverse about {{flip_share}} of the "
-        "decisions.",
+        "how many decisions would change with different reviewers",
+        "With different reviewers, about {flip_share} of the decisions would change, judging "
+        f"only by the ratings{when}.",
         headline=True,
     )
     result.add_table(
         "score_ranges",
-        "How far apart a submission's scores lie",
+        "How far apart a submission's ratings lie",
         ["Scores", "Submissions"],
         _count_by_range(reviews, times[first], cycle.venue.scale.span).items(),
         Chart("rows", "Submissions"),
@@ -177,8 +178,9 @@ def study_leniency(cycle: CycleFrames) -> StudyResult:
             "harsh_panels": CaseCount.of(p.id for p, panel in panels if panel.lean == "harsh"),
             "kind_panels": CaseCount.of(p.id for p, panel in panels if panel.lean == "kind"),
         },
-        limits="That a harsh reviewer is wrong. A few reviews say little about a person, so "
-        "offsets are shrunk towards zero; even so, weak papers make their reviewers look harsh.",
+        limits="A harsh reviewer need not be wrong. A few reviews say little about a person, so "
+        "estimates of leniency are shrunk towards zero. Even so, weak papers make their reviewers "
+        "look harsh.",
     )
     result.add_finding(
         "how much reviewers differ in leniency",
@@ -187,12 +189,12 @@ def study_leniency(cycle: CycleFrames) -> StudyResult:
     )
     result.add_finding(
         "which submissions drew a harsh or a kind panel",
-        "Of the submissions, {harsh_panels} probably drew a harsh panel and {kind_panels} a kind "
-        "one.",
+        "{harsh_panels} of the submissions probably drew a harsh panel, and {kind_panels} a kind "
+        "one. The queue flags only those whose adjusted mean lies on the other side of the line.",
     )
     result.add_table(
         "score_parts",
-        "What a score is made of",
+        "What a rating is made of",
         ["Part", "Standard deviation"],
         [("The submission", quality), ("The reviewer's leniency", leniency), ("Noise", noise)],
         Chart("dots", "Standard deviation in points"),
@@ -200,11 +202,11 @@ def study_leniency(cycle: CycleFrames) -> StudyResult:
     bands = ranges(reviewers["offset"], -scale.span / 10, scale.span / 10, 10)
     result.add_table(
         "leniency",
-        "Reviewers by their shrunken offset",
+        "Reviewers by estimated leniency",
         ["Offset in points", "Reviewers"],
         [(band, count(reviewers, bands == band)) for band in bands.cat.categories],
         Chart("bars", "Reviewers"),
-        note="Positive is kind.",
+        note="The offset is how far a reviewer rates above their colleagues, so positive is kind.",
         chart_only=True,
     )
     columns = ["submission_id", "title", "panel", "mean_rating", "calibrated_mean"]
@@ -246,9 +248,10 @@ def study_pool(cycle: CycleFrames) -> StudyResult:
     result = StudyResult(
         sample={"reviewers": count(pool)},
         figures={},
-        limits="Who did the most reviewing. One institution under two names counts as two.",
-        at_acl="36.9% of reviewers worked in the United States, 8.7% in China and 7.8% in the "
-        "United Kingdom. Of those who gave their seniority, 50.2% were professors.",
+        limits="This counts people, and not how much each of them reviewed. One institution under "
+        "two names counts as two.",
+        at_acl="There, 36.9% of reviewers worked in the United States, 8.7% in China and 7.8% in "
+        "the United Kingdom. Of those who gave their seniority, 50.2% were professors.",
     )
     for trait in (trait for trait in TRAITS if trait in pool):
         _add_trait(result, pool, trait)
@@ -307,22 +310,24 @@ def study_timing(cycle: CycleFrames) -> StudyResult:
             "change_per_week": slope(reviews, "change", "weeks", within=["level"]),
             "hours_raised_less_lowered": slope(movers, "hours", "rose"),
         },
-        limits="Whether haste changes a score, or easy verdicts are simply written first.",
-        at_acl="Early reviews scored slightly lower, and those later raised came about 20 hours "
-        "before those later lowered.",
+        limits="This cannot tell whether haste changes a rating, or easy verdicts are simply "
+        "written first.",
+        at_acl="Early reviews had slightly lower ratings, and those later raised came about 20 "
+        "hours before those later lowered.",
     )
     result.add_test(
-        "whether late reviews score differently",
-        "each week later goes with {score_per_week} points.",
+        "whether late reviews rate differently",
+        "for each week later, the rating changes by {score_per_week} points.",
         test="score_per_week",
-        above="Later reviews score higher",
-        below="Later reviews score lower",
-        unclear="Early and late reviews show no clear difference in score",
+        above="Later reviews rate higher",
+        below="Later reviews rate lower",
+        unclear="Early and late reviews show no clear difference in rating",
     )
     if reviews["change"].notna().any():
         result.add_test(
             "whether late reviews change differently",
-            "from the same score, each week later goes with {change_per_week} points.",
+            "from the same first rating, each week later adds {change_per_week} points to the "
+            "change.",
             test="change_per_week",
             above="Later reviews gain more in the rebuttal",
             below="Later reviews gain less in the rebuttal",

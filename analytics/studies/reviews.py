@@ -40,16 +40,17 @@ def study_correlations(cycle: CycleFrames) -> StudyResult:
     result = StudyResult(
         sample=sample(cycle.reviews[reviews[others].notna().any(axis="columns")]),
         figures={"closest": closest, "closest_correlation": with_overall.get(closest or "")},
-        limits="What drives the overall score: reviewers may fill in the others to match it.",
-        at_acl="Soundness and substance went most closely with the overall score, and then "
-        "originality and meaningful comparison.",
+        limits="This does not show what drives the rating: reviewers may fill in the other scores "
+        "to match it.",
+        at_acl="Soundness and substance went most closely with the rating, and then originality "
+        "and meaningful comparison.",
     )
-    text = "“{closest}” has a correlation of {closest_correlation} with the overall score"
+    text = "“{closest}” has a correlation of {closest_correlation} with the rating"
     text += ", the strongest of all." if len(others) > 1 else "."
-    result.add_finding("which scores go with the overall one", text)
+    result.add_finding("which scores go with the rating", text)
     result.add_table(
         "correlations_with_overall",
-        "Correlation with the overall score",
+        "Correlation with the rating",
         ["Question", "Correlation"],
         with_overall.items(),
         Chart("dots", "Pearson's correlation", reference=0),
@@ -67,9 +68,9 @@ def study_correlations(cycle: CycleFrames) -> StudyResult:
 
 
 _KINDS = {
-    PointKind.STRENGTH: ("Strengths", "1.92 of 22 words"),
-    PointKind.WEAKNESS: ("Weaknesses", "2.38 of 56 words"),
-    PointKind.QUESTION: ("Questions", "0.87 of 35 words"),
+    PointKind.STRENGTH: ("Strengths", "1.92, each of 22 words"),
+    PointKind.WEAKNESS: ("Weaknesses", "2.38, each of 56 words"),
+    PointKind.QUESTION: ("Questions", "0.87, each of 35 words"),
 }
 _TYPES_AT_ACL = {
     Weakness.EVALUATION: "28%",
@@ -92,7 +93,8 @@ def study_criticism(cycle: CycleFrames) -> StudyResult:
     result = StudyResult(
         sample=sample(reviews),
         figures={**numbers, "commonest": str(commonest), "commonest_share": shares[commonest]},
-        limits="Exact counts. Sentences are model-labelled, and get a type only if it is clear.",
+        limits="The counts are approximate. A model sorts the sentences, and gives a criticism a "
+        "type only if that is clear.",
     )
     result.add_finding(
         "what reviews are made of",
@@ -121,6 +123,7 @@ def study_criticism(cycle: CycleFrames) -> StudyResult:
             for w, c in columns.items()
         ],
         Chart("dots", "Share of reviews", ("Reviews that raise it",)),
+        note="The share of criticisms is among those to which the model could give a type.",
     )
     return result
 
@@ -160,8 +163,9 @@ def study_mismatch(cycle: CycleFrames) -> StudyResult:
             "flagged": share(reviews, "flagged"),
             "distance_per_confidence": slope(reviews, "distance", "confidence", within=["band"]),
         },
-        limits="Whether the reviewer or the model is off. The model seldom expects an extreme "
-        "rating, so those lie furthest from it, and it fits best the venues that it learnt from.",
+        limits="This cannot tell whether the reviewer or the model is off. The model seldom "
+        "expects an extreme rating, so those lie furthest from it, and it fits best the venues "
+        "that it learnt from.",
     )
     result.add_finding(
         "how well ratings match their text",
@@ -172,8 +176,8 @@ def study_mismatch(cycle: CycleFrames) -> StudyResult:
     if reviews["confidence"].nunique() > 1:
         result.add_test(
             "whether confident reviewers match their text better",
-            "at equal scores, each point of confidence goes with {distance_per_confidence} points "
-            "of distance.",
+            "at equal ratings, each point of confidence changes the distance by "
+            "{distance_per_confidence} points.",
             test="distance_per_confidence",
             above="Confident reviewers' ratings lie further from their text",
             below="Confident reviewers' ratings lie nearer to their text",
@@ -206,7 +210,7 @@ def _add_distances(
     kind: ChartKind = "dots" if labels == "names" else "curves"
     result.add_table(
         f"mismatch_by_{by}",
-        f"Mismatch by {by}",
+        f"Mismatch by {'rating' if by == 'score' else by}",
         [by.capitalize(), "Reviews", distance, "Flagged"],
         [
             (str(band), count(group), mean(group, "distance"), share(group, "flagged"))

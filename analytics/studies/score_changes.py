@@ -36,14 +36,14 @@ def study_moves(cycle: CycleFrames) -> StudyResult:
             "accepted_after_rise": accepted[Move.INCREASE],
             "accepted_after_none": accepted[Move.KEEP],
         },
-        limits="That a rise caused an acceptance: promising submissions are likelier to get both. "
-        "A review without an earlier score counts as unknown, not as kept.",
+        limits="This does not show that a rise caused an acceptance: promising submissions are "
+        "likelier to get both. A review without an earlier rating counts as unknown, not as kept.",
     )
     _add_findings_on_moves(result, has_moves=counts[Move.KEEP] < len(reviews))
     means = {move: mean(reviews[reviews["move"] == move], "change") for move in MOVES}
     result.add_table(
         "score_changes",
-        "What became of the scores",
+        "What became of the ratings",
         ["Score", "Reviews", "Share", "Mean change", "Share at ACL 2018"],
         [
             (label, counts[m], shares[m], "" if m is Move.KEEP else means[m], _CHANGES_AT_ACL[m])
@@ -53,9 +53,9 @@ def study_moves(cycle: CycleFrames) -> StudyResult:
     )
     if reviews["accepted"].notna().any():
         result.add_finding(
-            "whether a raised score went with acceptance",
-            "Of submissions with a raised score {accepted_after_rise} were accepted, against "
-            "{accepted_after_none} of those whose scores all stayed.",
+            "whether a raised rating went with acceptance",
+            "Of submissions with a raised rating {accepted_after_rise} were accepted, against "
+            "{accepted_after_none} of those whose ratings all stayed.",
             headline=True,
         )
         labels = {Move.INCREASE: "Any raised", Move.KEEP: "All kept", Move.DECREASE: "Any lowered"}
@@ -66,7 +66,7 @@ def study_moves(cycle: CycleFrames) -> StudyResult:
             [(labels[m], count(papers[m]), accepted[m], _ACCEPTED_AT_ACL[m]) for m in MOVES],
             Chart("dots", "Share accepted", ("Accepted",)),
             note="A submission with both a rise and a fall is in both rows. “All kept” needs all "
-            "its earlier scores to be known.",
+            "its earlier ratings to be known.",
         )
     return result
 
@@ -76,19 +76,19 @@ def _add_findings_on_moves(result: StudyResult, *, has_moves: bool) -> None:
     # Often only the reviews that nobody edited are known, and those can't have moved.
     can_tell = has_moves or not has_unknown
     result.add_finding(
-        "how many scores changed",
-        "Of the scores, {increase} rose in the rebuttal, {decrease} fell and {keep} stayed."
+        "how many ratings changed",
+        "In the rebuttal, {increase} of the ratings rose, {decrease} fell and {keep} stayed."
         if can_tell
-        else "Whether any score moved is unknown. All {keep} with an earlier score stayed.",
+        else "Whether any rating moved is unknown. All {keep} with an earlier rating stayed.",
     )
     if has_unknown:
         text = "For {unknown} more the change is unknown."
         result.add_finding("how many changes are unknown", text)
     if can_tell:
-        text = "On balance the mean score changed by {mean_change} points."
-        result.add_finding("how far scores moved", text)
+        text = "On balance the mean rating changed by {mean_change} points."
+        result.add_finding("how far ratings moved", text)
     if has_moves:
-        text = "Reviewers raised {increase_share} of their scores."
+        text = "Reviewers raised {increase_share} of their ratings."
         result.add_finding("what share rose", text, headline=True)
         result.add_finding("what share fell", "They lowered {decrease_share}.", headline=True)
 
@@ -114,17 +114,17 @@ def study_change_matrix(cycle: CycleFrames) -> StudyResult:
     result = StudyResult(
         sample=sample(reviews),
         figures={"one_step": share(movers, "one_step")},
-        limits="A score that moved and came back.",
-        at_acl="Changes were mostly of one point, and mostly between the borderline scores.",
+        limits="A rating that moved and came back counts as kept.",
+        at_acl="Changes were mostly of one point, and mostly between the borderline ratings.",
     )
-    text = "Of the scores that changed, {one_step} went no further than the next step."
+    text = "Of the ratings that changed, {one_step} went no further than the next step."
     result.add_finding("how large the changes were", text)
     result.add_table(
         "before_after",
-        "Reviews by their score before (rows) and after (columns)",
+        "Reviews by their rating before (rows) and after (columns)",
         ["Before", *labels],
         [[was, *(count(reviews, (old == was) & (new == now)) for now in labels)] for was in labels],
-        Chart("grid", "Score after the rebuttal"),
+        Chart("grid", "Rating after the rebuttal"),
         chart_only=True,
     )
     return result
@@ -145,10 +145,10 @@ def study_other_scores(cycle: CycleFrames) -> StudyResult:
     result = StudyResult(
         sample=sample(reviews),
         figures={"changed": share(reviews, "changed")},
-        limits="Whether reviewers changed their minds and didn't trouble to update these scores.",
-        at_acl="5% of reviews changed an aspect score, and 1% their confidence.",
+        limits="Reviewers may have changed their minds without troubling to update these scores.",
+        at_acl="There, 5% of reviews changed an aspect score, and 1% their confidence.",
     )
-    text = "Of the reviews, {changed} changed a score other than the overall one."
+    text = "{changed} of the reviews changed a score other than the rating."
     result.add_finding("how often other scores changed", text)
     rows = []
     for name, group in changes.groupby("name", sort=False):
@@ -174,9 +174,9 @@ def _other_changes(cycle: CycleFrames) -> pd.DataFrame:
 
 _CASES_PER_FEATURE = 5
 _LABELS = {
-    "gap": "Co-reviewers' mean, less own score",
-    "above_lowest": "Own score, less the lowest other",
-    "before": "Own score",
+    "gap": "Co-reviewers' mean minus own rating",
+    "above_lowest": "Own rating minus the lowest other",
+    "before": "Own rating",
     "log_words": "Length of the response",
     **{quality: f"{quality.capitalize()} of the response" for quality in QUALITIES},
 }
@@ -212,11 +212,12 @@ def study_drivers(cycle: CycleFrames) -> StudyResult:
     result = StudyResult(
         sample=sample(reviews) | {"borderline reviews": count(borderline)},
         figures={},
-        limits="Causes. The score features overlap, so read their weights together. Where "
-        "there are responses, only reviews that got one are counted.",
+        limits="These are associations, and not causes. The features about ratings overlap, so "
+        "read their weights together. Where there are responses, only reviews that got one are "
+        "counted.",
         at_acl="The gap to the co-reviewers outweighed everything about the response, which "
-        "mattered more for borderline papers. Its sample was balanced and its features differ "
-        "a little, so compare signs and order only.",
+        "mattered more for borderline papers. That study's sample was balanced and its features "
+        "differ a little, so compare signs and order only.",
     )
     _add_drivers(result, "all", reviews, features)
     # Borderline papers have about the same mean, so the own score there says what the gap says.

@@ -39,14 +39,14 @@ _PLANS = (
     _Plan("tracks", "Bias in outcomes: tracks and subject areas", bias.study_tracks),
     _Plan("groups", "Bias in outcomes: groups of submissions", bias.study_groups),
     _Plan("area_chairs", "Bias in outcomes: area chairs", bias.study_area_chairs),
-    _Plan("decisions", "Decisions and scores", outcomes.study_decisions, True),
+    _Plan("decisions", "Decisions and ratings", outcomes.study_decisions, True),
     _Plan("tiers", "Orals, spotlights and posters", outcomes.study_tiers, True),
-    _Plan("score_changes", "Rises, falls and kept scores", score_changes.study_moves),
+    _Plan("score_changes", "Rises, falls and kept ratings", score_changes.study_moves),
     _Plan("conformity", "Movement towards the other reviewers", peer_influence.study_conformity),
-    _Plan("influence", "Did peers move them, or the rebuttal?", peer_influence.study_influence),
+    _Plan("influence", "Was it the co-reviewers, or the rebuttal?", peer_influence.study_influence),
     _Plan("crossings", "Crossing the acceptance line", outcomes.study_crossings, True),
     _Plan("biases", "Whom reviewers follow", peer_influence.study_biases),
-    _Plan("before_after", "Scores before and after", score_changes.study_change_matrix, True),
+    _Plan("before_after", "Ratings before and after", score_changes.study_change_matrix, True),
     _Plan(
         "other_changes", "Changes in aspect scores and confidence", score_changes.study_other_scores
     ),
@@ -56,7 +56,7 @@ _PLANS = (
     _Plan("agreement", "Agreement, and the luck of the draw", reviewers.study_agreement, True),
     _Plan("calibration", "Harsh and kind reviewers", reviewers.study_leniency, True),
     _Plan(
-        "correlations", "Overall, aspect and confidence scores", reviews.study_correlations, True
+        "correlations", "Ratings, aspect scores and confidence", reviews.study_correlations, True
     ),
     _Plan("punctuality", "Reviews on time", overview.study_punctuality),
     _Plan("timing", "Early and late reviews", reviewers.study_timing, True),
@@ -148,4 +148,4 @@ def _notes(venue: Venue, scales: int) -> Iterator[str]:
             "the others stretch all ratings to the span of the main one."
         )
     if all(map(venue.is_rebuttal_open_for, venue.papers)) and venue.rebuttal_open:
-        yield "The rebuttal seems to be still open, so scores may yet change."
+        yield "The rebuttal seems to be still open, so ratings may yet change."

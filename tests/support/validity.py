@@ -117,9 +117,9 @@ def _tests(result):
         for column, cell in zip(table.columns, row, strict=True)
     }
     names = {cell: name for name, cell in result.figures.items()} | in_tables
-    # The own score does matter in any venue, as nobody rises from the top of the scale.
+    # The own rating does matter in any venue, as nobody rises from the top of the scale.
     return [
         (name, cell)
         for cell, name in names.items()
-        if isinstance(cell, Estimate) and cell.p is not None and "Own score, For" not in name
+        if isinstance(cell, Estimate) and cell.p is not None and "Own rating, For" not in name
     ]
