@@ -174,8 +174,8 @@ def study_crossings(cycle: CycleFrames) -> StudyResult:
             "down_without_peers": without.get("down"),
         },
         limits="A crossing need not have changed a decision: had no rating moved, the line would "
-        "lie elsewhere. The estimates come from a simulation of the rebuttal, in "
-        "which nobody is pulled towards their co-reviewers' ratings."
+        "lie elsewhere. The estimates come from a simulation of the rebuttal, in which nobody is "
+        "pulled towards their co-reviewers' ratings."
         + ("" if caused else " That also removes any convergence that the rebuttal itself caused."),
     )
     result.add_finding(

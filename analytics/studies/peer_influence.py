@@ -80,8 +80,8 @@ def study_conformity(cycle: CycleFrames) -> StudyResult:
     )
     result.add_finding(
         "how far that exceeds chance",
-        "That is {beyond_chance:points} more than if co-reviewers were swapped at random between "
-        "reviewers who gave the same rating.",
+        "The real share is {beyond_chance:points} above chance, which here means swapping "
+        "co-reviewers at random between reviewers who gave the same rating.",
     )
     text = "The spread of ratings within a submission shrank by {disagreement_drop}."
     result.add_finding("whether disagreement fell", text)

@@ -317,7 +317,7 @@ def study_timing(cycle: CycleFrames) -> StudyResult:
     )
     result.add_test(
         "whether late reviews rate differently",
-        "for each week later, the rating changes by {score_per_week} points.",
+        "a review posted a week later differs by {score_per_week} points.",
         test="score_per_week",
         above="Later reviews rate higher",
         below="Later reviews rate lower",

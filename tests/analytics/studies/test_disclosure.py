@@ -273,7 +273,7 @@ def test_what_is_withheld_is_called_so_in_words_charts_and_files():
     study = json.loads(as_json(public))["studies"]["score_changes"]
     assert "decrease" in study["withheld"]
     assert study["findings"][0].startswith(
-        "Of the scores, 63 rose in the rebuttal, [withheld] fell"
+        "In the rebuttal, 63 of the ratings rose, [withheld] fell"
     )
     assert study["findings"][1].startswith("Withheld, since")
     lowered = study["tables"]["score_changes"][2]

@@ -104,7 +104,7 @@ def test_it_survives_storage(analysis):
 def test_it_speaks_of_peer_influence_only_with_the_instrument(analysis):
     assert "There is peer influence" in render_analysis(analysis)
     page = render_analysis(analyze(simulate(identities=False, **WORLD).venue))
-    assert "Scores show convergence" in page
+    assert "Ratings show convergence" in page
     assert "peer influence" not in page.lower()
 
 
@@ -173,12 +173,12 @@ def test_a_handful_of_changes_is_too_few_to_tell():
     )
     found = document(venue)
     assert found["conformity"]["peer_effect"] is None
-    assert findings(found, "conformity").startswith("Too few to tell whether")
+    assert findings(found, "conformity").startswith("The cases are too few to tell whether")
 
 
 def test_no_effect_in_a_small_venue_is_too_few_to_tell_and_in_a_large_one_a_finding():
     small, large = (findings(document(simulate(papers=n).venue), "conformity") for n in (40, 400))
-    assert small.startswith("Too few to tell")
+    assert small.startswith("The cases are too few to tell")
     assert large.startswith("There is no clear sign of convergence")
 
 
