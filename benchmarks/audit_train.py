@@ -1,119 +1,167 @@
-"""Fit the audit's classifiers, and write them to model/weights/audit/.
+"""Fit the classifiers of the checks on wording, and write them to model/weights/audit/.
 
-    python benchmarks/audit_train.py LABELS FOLDER...
+    python benchmarks/audit_train.py --check NAME
+    python benchmarks/audit_train.py --labels LABELS FOLDER...
 
-LABELS has a row for each judged candidate: review_id, comment_id, start (of its sentence), check
-and label (1 for a finding). Each folder holds notes.jsonl.gz. The rules' invented examples count as
-labels too. The figures printed are cross-validated by paper; they guide the work, and are not those
-to publish.
+The rules' invented examples always count as labels, and a new check needs no others. LABELS has a
+row for each judged sentence: review_id, comment_id, start (of the sentence), check and label (1 for
+a finding). Each folder holds notes.jsonl.gz. The figures that are printed choose the cut-offs, so
+they are not those to publish.
 """
 
 import csv
 import json
 from collections import Counter, defaultdict
+from dataclasses import dataclass
 from pathlib import Path
 
 import click
 import numpy as np
 from sklearn.feature_extraction import DictVectorizer
 from sklearn.linear_model import LogisticRegression
-from sklearn.model_selection import GroupKFold, cross_val_predict
 
 import chairside
 from chairside.core.records import UNDATED, Review, Section, Submission
+from chairside.core.report import Reason
 from chairside.core.scales import Scale
 from chairside.core.venue import Paper, Thread
+from chairside.model.audit.checks import load_checks
 from chairside.model.audit.classifier import WEIGHTS_FILE, features_of
 from chairside.model.audit.matcher import Passage, load_matcher
 from chairside.model.audit.wording import passages_of
 
-WEIGHT_OF_AN_EXAMPLE = 3
-INVERSE_PENALTY = 10
+WEIGHT_OF_AN_EXAMPLE = 1.5
+INVERSE_PENALTY = 3
 # A word that fewer papers have could be someone's name.
 FEWEST_PAPERS_OF_A_FEATURE = 3
-# The log odds above which a candidate is a finding: where 90% to 95% of the labelled are right.
-CUT_OFFS = defaultdict(
-    lambda: 0.3, alarm=2.0, declined=0.7, identity_leak=0.7, promise_not_kept=2.0, rude=1.0
-)
+# It is above the 85% that we aim at, since the rules were written with these venues in view.
+PRECISION_AT_THE_CUT_OFF = 0.875
+FEWEST_FINDINGS_FOR_A_CUT_OFF = 20
+CUT_OFFS = np.arange(0, 4, 0.1)
+
+
+@dataclass
+class Case:
+    """A sentence that a rule matches, with its label. An invented one has no venue."""
+
+    features: dict[str, float]
+    is_finding: bool
+    venue: str | None = None
+    paper: Paper | None = None
+    thread: Thread | None = None
 
 
 @click.command(help=__doc__)
-@click.argument("labels", type=Path)
-@click.argument("folders", nargs=-1, required=True, type=Path)
-def main(labels, folders):
-    venues = (chairside.load(folder / "notes.jsonl.gz") for folder in folders)
-    train(labels, (paper for venue in venues for paper in venue.papers))
+@click.argument("folders", nargs=-1, type=Path)
+@click.option("--labels", type=Path)
+@click.option("--check", type=click.Choice([check.reason.value for check in load_checks()]))
+def main(folders, labels, check):
+    if not (check or labels):
+        raise click.UsageError("Give --labels, or name one check to fit to its examples alone.")
+    venues = {one.name: chairside.load(one / "notes.jsonl.gz").papers for one in folders}
+    train(labelled_cases(labels, venues) if labels else (), check)
 
 
-def train(labels, papers):
+def train(labelled, only=None):
     cases = defaultdict(list)
-    for check, *case in (*labelled_cases(labels, papers), *invented_cases()):
-        cases[check].append(case)
-    models = {check: fit(check, own) for check, own in sorted(cases.items())}
+    for reason, case in (*labelled, *invented_cases()):
+        cases[reason].append(case)
+    models = json.loads(WEIGHTS_FILE.read_bytes())
+    models |= {one: fit(one, own) for one, own in sorted(cases.items()) if only in (None, one)}
     WEIGHTS_FILE.write_text(json.dumps(models, separators=(",", ":"), sort_keys=True) + "\n")
 
 
-def labelled_cases(path, papers):
-    """Yield the check, features, label and paper of each candidate that has a label."""
+def labelled_cases(path, papers_by_venue):
+    """Yield the check and the case of each matched sentence that has a label."""
     labels = defaultdict(dict)
     with path.open(encoding="utf-8") as file:
         for row in csv.DictReader(file):
             place = row["comment_id"] or None, int(row["start"]), row["check"]
-            labels[row["review_id"]][place] = int(row["label"])
-    for paper in papers:
-        for thread in (thread for thread in paper.threads if thread.id in labels):
-            for passage in passages_of(thread):
-                for one in load_matcher().find(passage):
-                    place = passage.comment_id, passage.spans[one.index][0], one.check
-                    if (label := labels[thread.id].get(place)) is not None:
-                        yield one.check, features_of(one, paper, thread), label, paper.id
+            labels[row["review_id"]][place] = row["label"] == "1"
+    reviews = (
+        (venue, paper, thread)
+        for venue, papers in papers_by_venue.items()
+        for paper in papers
+        for thread in paper.threads
+        if thread.id in labels
+    )
+    for venue, paper, thread in reviews:
+        for passage in passages_of(thread):
+            for one in load_matcher().find(passage):
+                place = passage.comment_id, passage.spans[one.index][0], one.check.reason
+                if (label := labels[thread.id].get(place)) is not None:
+                    features = features_of(one, paper, thread)
+                    yield one.check.reason, Case(features, label, venue, paper, thread)
 
 
 def invented_cases():
-    """Each example is set in an ordinary review, and has no paper."""
-    submission = Submission(id="", at=UNDATED, title="")
-    paper = Paper(submission=submission, scale=Scale((1.0, 2.0, 3.0)))
-    for rule in (rule for rule in load_matcher().rules if not rule.is_certain):
+    """Yield the rules' examples, each set in a shorter review and in a longer one."""
+    paper = Paper(submission=Submission(id="", at=UNDATED, title=""), scale=Scale((1.0, 2.0, 3.0)))
+    rules = ((check, rule) for check in load_checks() for rule in check.rules)
+    for check, rule in (pair for pair in rules if not pair[1].is_certain):
         for text in (*rule.matches, *rule.harmless):
-            # A finding is one in a review of any length, while an excuse is harmless in a full one.
-            for padding in (0 if text in rule.matches and rule.check == "declined" else 800, 2500):
-                sections = Section("Review", text + " " * padding)
-                review = Review(id="", at=UNDATED, submission_id="", sections=(sections,))
+            # A refusal is one in a review of any length, while an excuse is harmless in a full one.
+            is_refusal = check.reason is Reason.DECLINED and text in rule.matches
+            for padding in (0 if is_refusal else 800, 2500):
+                sections = (Section("Review", text + " " * padding),)
+                review = Review(id="", at=UNDATED, submission_id="", sections=sections)
                 for one in load_matcher().find(Passage(text)):
                     if rule in one.rules:
                         features = features_of(one, paper, Thread(review=review))
-                        yield rule.check, features, int(text in rule.matches), None
+                        yield check.reason, Case(features, text in rule.matches)
 
 
-def fit(check, cases):
-    features, labels, papers = zip(*cases, strict=True)
-    is_real = np.array([paper is not None for paper in papers])
-    uses = Counter(name for name, _ in {(n, p) for f, _, p in cases for n in f})
+def fit(reason, cases):
+    """Return one check's model, with its cut-off taken off the intercept."""
+    used = {(name, case.paper.id) for case in cases if case.paper for name in case.features}
+    uses = Counter(name for name, _ in used)
     known = {name for name, count in uses.items() if count >= FEWEST_PAPERS_OF_A_FEATURE}
-    known |= {name for own, _, paper in cases if paper is None for name in own}
+    known |= {name for case in cases if case.paper is None for name in case.features}
     vectorizer = DictVectorizer()
-    rows = vectorizer.fit_transform({n: v for n, v in f.items() if n in known} for f in features)
-    labels, weights = np.array(labels), np.where(is_real, 1, WEIGHT_OF_AN_EXAMPLE / 2)
-    model = LogisticRegression(C=INVERSE_PENALTY, max_iter=1000)
-    groups = [paper or str(place // 2) for place, paper in enumerate(papers)]
-    scores = cross_val_predict(
-        model,
-        rows,
-        labels,
-        groups=groups,
-        cv=GroupKFold(5),
-        method="decision_function",
-        params={"sample_weight": weights},
+    rows = vectorizer.fit_transform(
+        {name: value for name, value in case.features.items() if name in known} for case in cases
     )
-    raised, true = scores[is_real] > CUT_OFFS[check], labels[is_real] == 1
-    right = (raised & true).sum()
-    print(f"{check}: {right} right of {raised.sum()} raised, and of {true.sum()} to be found")
-    model.fit(rows, labels, sample_weight=weights)
+    labels = np.array([case.is_finding for case in cases])
+    weights = np.array([1 if case.venue else WEIGHT_OF_AN_EXAMPLE for case in cases])
+
+    def fitted(chosen):
+        model = LogisticRegression(C=INVERSE_PENALTY, max_iter=1000)
+        return model.fit(rows[chosen], labels[chosen], sample_weight=weights[chosen])
+
+    scores = np.zeros(len(cases))
+    for venue in {case.venue for case in cases} - {None}:
+        is_own = np.array([case.venue == venue for case in cases])
+        scores[is_own] = fitted(~is_own).decision_function(rows[is_own])
+    cut_off = choose_cut_off(reason, cases, scores)
+    model = fitted(slice(None))
     named = zip(vectorizer.feature_names_, model.coef_[0].round(2).tolist(), strict=True)
     return {
-        "intercept": round(model.intercept_[0] - CUT_OFFS[check], 2),
+        "intercept": round(model.intercept_[0] - cut_off, 2),
         "weights": {name: weight for name, weight in named if weight},
     }
+
+
+def choose_cut_off(reason, cases, scores):
+    """Return the lowest score above which enough of the reviews that would be raised are right.
+
+    Each score comes from a model that has not seen the sentence's venue.
+    """
+    best = {}
+    for case, score in zip(cases, scores, strict=True):
+        # A promise is never raised where the rating has moved.
+        if case.thread and not (reason is Reason.PROMISE_NOT_KEPT and case.thread.change):
+            best[case.thread.id] = max(
+                best.get(case.thread.id, (-np.inf,)), (score, case.is_finding)
+            )
+    findings = sum(is_finding for _, is_finding in best.values())
+    if findings < FEWEST_FINDINGS_FOR_A_CUT_OFF:
+        return 0
+    for cut_off in CUT_OFFS:
+        raised = [is_finding for score, is_finding in best.values() if score > cut_off]
+        if sum(raised) >= PRECISION_AT_THE_CUT_OFF * len(raised):
+            break
+    print(f"{reason}: above {cut_off:.1f}, {sum(raised)} of {len(raised)} are right, of {findings}")
+    return cut_off
 
 
 if __name__ == "__main__":

@@ -17,11 +17,13 @@ from pathlib import Path
 import click
 
 import chairside
-from chairside.core.audit import AuditCheck
+from chairside.core.report import Reason
 from chairside.core.venue import is_by_reviewer_of
+from chairside.model.audit.checks import load_checks
 from chairside.model.audit.wording import check_wording
 from chairside.model.text.sentences import split_sentences
 
+CHECKS = [check.reason for check in load_checks()]
 # Planted promises are chosen by this loose search, and not by the rules that are being measured.
 ANNOUNCES_A_MOVE = re.compile(
     r"\b(I|my)\b.{0,60}\b(rais|increas|lower|decreas|upgrad|downgrad|bump)\w* "
@@ -42,8 +44,8 @@ def main(folders, labels, show, split):
     raised = defaultdict(dict)
     seen = set()
     promises = {}
-    print(f"| Venue | Reviews | {' | '.join(AuditCheck)} | CPU s per 20,000 |")
-    print("|---" * (len(AuditCheck) + 3) + "|")
+    print(f"| Venue | Reviews | {' | '.join(CHECKS)} | CPU s per 20,000 |")
+    print("|---" * (len(CHECKS) + 3) + "|")
     for folder in folders:
         before = next(folder.glob("before.*"), None)
         venue = chairside.load(folder / "notes.jsonl.gz", before=before)
@@ -54,7 +56,7 @@ def main(folders, labels, show, split):
         counts = Counter(
             kind for audit_findings in found for kind in {r.kind for r in audit_findings}
         )
-        cells = (f"{counts[kind]} ({counts[kind] / len(cases):.2%})" for kind in AuditCheck)
+        cells = (f"{counts[kind]} ({counts[kind] / len(cases):.2%})" for kind in CHECKS)
         print(f"| {folder.name} | {len(cases):,} | {' | '.join(cells)} | {seconds:.1f} |")
         for (_, thread), audit_findings in zip(cases, found, strict=True):
             seen.add(thread.id)
@@ -100,7 +102,7 @@ def announces_a_move(thread):
 
 
 def is_broken(paper, thread):
-    return any(r.kind is AuditCheck.PROMISE_NOT_KEPT for r in check_wording(paper, thread))
+    return any(r.kind == Reason.PROMISE_NOT_KEPT for r in check_wording(paper, thread))
 
 
 def print_promises(promises):
@@ -118,7 +120,7 @@ def print_recall(labels, raised, seen):
     outcomes = defaultdict(list)
     with labels.open(encoding="utf-8") as file:
         for row in csv.DictReader(file):
-            if row["fault"] in set(AuditCheck) and row["review_id"] in seen:
+            if row["fault"] in CHECKS and row["review_id"] in seen:
                 group = row["fault"], "faults" if row["present"] == "1" else "look-alikes"
                 outcomes[group].append(row["review_id"] in raised[row["fault"]])
     print("\n| Check | Labelled as | Raised |\n|---|---|---|")
@@ -127,7 +129,7 @@ def print_recall(labels, raised, seen):
 
 
 def print_sample(raised, size):
-    for kind in AuditCheck:
+    for kind in CHECKS:
         cases = list(raised[kind].values())
         print(f"\n## {kind}: {min(size, len(cases))} of {len(cases)}\n")
         for name, thread, finding in random.Random(0).sample(cases, min(size, len(cases))):

@@ -7,7 +7,8 @@ from enum import StrEnum
 from .records import Audience
 from .venue import Thread
 
-# What a review's own words tell a chair. A finding points into the text, and holds none of it.
+Span = tuple[int, int]
+"""A start and an end in the text of a review, a comment or a meta-review."""
 
 LAST_WORD = "last word"
 """Stands for a comment's id where the sentence is in `Review.last_word`."""
@@ -15,19 +16,6 @@ LAST_WORD = "last word"
 Phrases = Mapping[str, Collection[str]]
 """The phrases that the organisers hid in the PDFs, by submission id or under `EVERY_SUBMISSION`."""
 EVERY_SUBMISSION = ""
-
-
-class AuditCheck(StrEnum):
-    """The values are the names in the `checks` column."""
-
-    CHATBOT_RESIDUE = "chatbot_residue"
-    DECLINED = "declined"
-    POLICY_VIOLATION = "alarm"
-    PROMISE_NOT_KEPT = "promise_not_kept"
-    RUDE = "rude"
-    IDENTITY_LEAK = "identity_leak"
-    CITATION_PRESSURE = "citation_pressure"
-    PLANTED_PHRASE = "planted_phrase"
 
 
 class ViolationKind(StrEnum):
@@ -47,12 +35,15 @@ class ViolationKind(StrEnum):
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class AuditFinding:
-    kind: AuditCheck
-    span: tuple[int, int]
+    """What a check found in a review's wording. It points into the text, and holds none of it."""
+
+    kind: str
+    """The value of the check's `Reason`."""
+    span: Span
     """The sentence in `Review.text`, or in the comment's. Empty where the finding is an absence."""
     comment_id: str | None = None
     """The id of one of the reviewer's own comments, or `LAST_WORD`. None for the review itself."""
-    mark: tuple[int, int] | None = None
+    mark: Span | None = None
     """The words to mark. They lie within `span`, and count from the same origin."""
     breach: ViolationKind | None = None
     """For a policy violation."""
@@ -71,17 +62,14 @@ class AuditFinding:
         return next(c.text[start:end] for c in thread.discussion if c.id == self.comment_id)
 
 
-# What comparing a review with the rest of its venue finds. Plain data, shown without a model.
-#
 # All that concerns another submission is in a `Duplicate` or a `MatchingPaper`, so that it can be
 # taken out for a chair who may not see that submission.
-
-Span = tuple[int, int]
-"""A start and an end in the text of a review or a meta-review."""
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class SharedSentence:
+    """A sentence of a review, and its counterpart in a duplicate."""
+
     span: Span
     """In the review that has the duplicate."""
     duplicate_text: str
@@ -99,10 +87,9 @@ class Duplicate:
     audience: Audience = Audience.AREA_CHAIRS
     on_same_paper: bool
     share: float
-    """How much of this review's own prose stands in the duplicate, from 0 to 1.
+    """The share of this review's own words that stand in the duplicate, from 0 to 1.
 
-    It is counted in sentences or in words, whichever gives more, and is small where a short
-    duplicate stands in a long review.
+    It is small where a short duplicate stands in a long review.
     """
     sentences: tuple[SharedSentence, ...]
     """The longest few, in the order of the text."""
@@ -124,6 +111,8 @@ class MatchingPaper:
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class WrongPaper:
+    """The evidence that a review is about another paper."""
+
     summary: Span
     match: MatchingPaper | None = None
     rests_on_match: bool = False
@@ -134,7 +123,7 @@ class WrongPaper:
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class Similarity:
-    """For one review or meta-review."""
+    """What comparing one review or meta-review with the rest of its venue has found."""
 
     duplicates: tuple[Duplicate, ...] = ()
     """Those on the same paper first, then by share. Each is enough alone to raise `copied`."""

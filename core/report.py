@@ -51,95 +51,52 @@ class FlagStatus(StrEnum):
 
 
 class Reason(StrEnum):
-    """Why a submission may need a chair. The values appear in `submissions.csv`."""
+    """Why a submission may need a chair. The values appear in `submissions.csv`.
 
-    WRONG_PAPER = "wrong_paper"
-    COPIED = "copied"
-    DECLINED = "declined"
-    PROMISE_NOT_KEPT = "promise_not_kept"
-    POLICY_VIOLATION = "alarm"
-    ETHICS_FLAG = "ethics_flag"
-    REPORTED = "reported"
-    CHATBOT_RESIDUE = "chatbot_residue"
-    RUDE = "rude"
-    IDENTITY_LEAK = "identity_leak"
-    CITATION_PRESSURE = "citation_pressure"
-    PLANTED_PHRASE = "planted_phrase"
-    DECISION_AT_ODDS = "decision_at_odds"
-    DECISION_DEPARTS = "decision_departs"
-    META_REVIEW_MISSING = "meta_review_missing"
-    META_REVIEW_AT_ODDS = "meta_review_at_odds"
-    META_REVIEW_CONTRADICTS = "meta_review_contradicts"
-    META_REVIEW_COPIED = "meta_review_copied"
-    META_REVIEW_THIN = "meta_review_thin"
-    TOO_FEW_REVIEWS = "too_few_reviews"
-    RATING_OFF_SCALE = "rating_off_scale"
-    MISMATCH = "mismatch"
-    DISAGREEMENT = "disagreement"
-    MAY_CROSS = "may_cross"
-    BORDERLINE = "borderline"
-    UNUSUAL_PANEL = "unusual_panel"
-    REVISED = "revised"
-    SILENCE = "silence"
+    Each is given as its value, its label on pages, and its kind unless that is `OTHER`.
+    """
+
+    label: str
+    kind: FlagKind
+
+    def __new__(cls, value: str, label: str = "", kind: FlagKind = FlagKind.OTHER) -> "Reason":
+        reason = str.__new__(cls, value)
+        reason._value_, reason.label, reason.kind = value, label, kind
+        return reason
+
+    WRONG_PAPER = "wrong_paper", "Seems to review another paper", FlagKind.REVIEW_FAULT
+    COPIED = "copied", "Same text in two reviews", FlagKind.REVIEW_FAULT
+    DECLINED = "declined", "Rated without judging", FlagKind.REVIEW_FAULT
+    PROMISE_NOT_KEPT = "promise_not_kept", "Announced rating not entered", FlagKind.REVIEW_FAULT
+    POLICY_VIOLATION = "alarm", "Reviewer reports a breach", FlagKind.CASE
+    ETHICS_FLAG = "ethics_flag", "Ethics flag", FlagKind.CASE
+    REPORTED = "reported", "Review was reported", FlagKind.REVIEW_FAULT
+    CHATBOT_RESIDUE = "chatbot_residue", "Chatbot marks in a review", FlagKind.REVIEW_FAULT
+    RUDE = "rude", "Harsh personal wording", FlagKind.REVIEW_FAULT
+    IDENTITY_LEAK = "identity_leak", "Review may reveal an identity", FlagKind.REVIEW_FAULT
+    CITATION_PRESSURE = "citation_pressure", "Review presses for citations", FlagKind.REVIEW_FAULT
+    PLANTED_PHRASE = "planted_phrase", "Planted phrase in a review", FlagKind.REVIEW_FAULT
+    DECISION_AT_ODDS = "decision_at_odds", "Decision at odds with reviews"
+    DECISION_DEPARTS = "decision_departs", "Decision against recommendation"
+    META_REVIEW_MISSING = "meta_review_missing", "Meta-review missing"
+    META_REVIEW_AT_ODDS = "meta_review_at_odds", "Meta-review at odds with reviews"
+    META_REVIEW_CONTRADICTS = "meta_review_contradicts", "Meta-review contradicts itself"
+    META_REVIEW_COPIED = "meta_review_copied", "Meta-review repeats other text"
+    META_REVIEW_THIN = "meta_review_thin", "Very short meta-review"
+    TOO_FEW_REVIEWS = "too_few_reviews", "Too few reviews"
+    RATING_OFF_SCALE = "rating_off_scale", "Rating off the scale", FlagKind.REVIEW_FAULT
+    MISMATCH = "mismatch", "Rating at odds with text"
+    DISAGREEMENT = "disagreement", "Reviewers far apart"
+    MAY_CROSS = "may_cross", "May cross the line"
+    BORDERLINE = "borderline", "Borderline"
+    UNUSUAL_PANEL = "unusual_panel", "Harsh or kind panel"
+    REVISED = "revised", "Revised on request", FlagKind.REVIEW_FAULT
+    SILENCE = "silence", "Silent reviewer"
     """One flag stands for the next three reasons, which only the CSV files tell apart."""
-    UNANSWERED_REBUTTAL = "unanswered_rebuttal"
-    IGNORED_REBUTTAL = "ignored_rebuttal"
-    UNEXPLAINED_CHANGE = "unexplained_change"
-    THIN_REVIEW = "thin_review"
-
-    @property
-    def label(self) -> str:
-        return _LABELS[self]
-
-    @property
-    def kind(self) -> FlagKind:
-        if self in _CASES:
-            return FlagKind.CASE
-        return FlagKind.REVIEW_FAULT if self in _REVIEW_FAULTS else FlagKind.OTHER
-
-
-_CASES = frozenset({Reason.POLICY_VIOLATION, Reason.ETHICS_FLAG})
-_REVIEW_FAULTS = frozenset(
-    {
-        *(Reason.WRONG_PAPER, Reason.COPIED, Reason.DECLINED, Reason.PROMISE_NOT_KEPT),
-        *(Reason.REPORTED, Reason.CHATBOT_RESIDUE, Reason.RUDE, Reason.IDENTITY_LEAK),
-        *(Reason.CITATION_PRESSURE, Reason.PLANTED_PHRASE, Reason.RATING_OFF_SCALE, Reason.REVISED),
-    }
-)
-_LABELS = {
-    Reason.WRONG_PAPER: "Seems to review another paper",
-    Reason.COPIED: "Same text in two reviews",
-    Reason.DECLINED: "Rated without judging",
-    Reason.PROMISE_NOT_KEPT: "Announced rating not entered",
-    Reason.POLICY_VIOLATION: "Reviewer reports a breach",
-    Reason.ETHICS_FLAG: "Ethics flag",
-    Reason.REPORTED: "Review was reported",
-    Reason.CHATBOT_RESIDUE: "Chatbot marks in a review",
-    Reason.RUDE: "Harsh personal wording",
-    Reason.IDENTITY_LEAK: "Review may reveal an identity",
-    Reason.CITATION_PRESSURE: "Review presses for citations",
-    Reason.PLANTED_PHRASE: "Planted phrase in a review",
-    Reason.DECISION_AT_ODDS: "Decision at odds with reviews",
-    Reason.DECISION_DEPARTS: "Decision against recommendation",
-    Reason.META_REVIEW_MISSING: "Meta-review missing",
-    Reason.META_REVIEW_AT_ODDS: "Meta-review at odds with reviews",
-    Reason.META_REVIEW_CONTRADICTS: "Meta-review contradicts itself",
-    Reason.META_REVIEW_COPIED: "Meta-review repeats other text",
-    Reason.META_REVIEW_THIN: "Very short meta-review",
-    Reason.TOO_FEW_REVIEWS: "Too few reviews",
-    Reason.RATING_OFF_SCALE: "Rating off the scale",
-    Reason.MISMATCH: "Rating at odds with text",
-    Reason.DISAGREEMENT: "Reviewers far apart",
-    Reason.MAY_CROSS: "May cross the line",
-    Reason.BORDERLINE: "Borderline",
-    Reason.UNUSUAL_PANEL: "Harsh or kind panel",
-    Reason.REVISED: "Revised on request",
-    Reason.SILENCE: "Silent reviewer",
-    Reason.UNANSWERED_REBUTTAL: "Silent reviewer",
-    Reason.IGNORED_REBUTTAL: "Silent reviewer",
-    Reason.UNEXPLAINED_CHANGE: "Silent reviewer",
-    Reason.THIN_REVIEW: "Short or unsure review",
-}
+    UNANSWERED_REBUTTAL = "unanswered_rebuttal", "Silent reviewer"
+    IGNORED_REBUTTAL = "ignored_rebuttal", "Silent reviewer"
+    UNEXPLAINED_CHANGE = "unexplained_change", "Silent reviewer"
+    THIN_REVIEW = "thin_review", "Short or unsure review"
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)

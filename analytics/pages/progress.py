@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from ...core.permissions import ChairRole
 from ...core.report import QueueEntry, Reason
 from ...core.workflow import Phase
+from ...model.audit.checks import load_checks
 from ..phrasing import moment
 from ..progress.overview import Overview, reviews_missing
 from ..progress.tasks import (
@@ -58,9 +59,7 @@ REVISION_REQUESTS = {
     Reason.DECLINED: "Please assess the paper, or tell us if you can't, since your rating counts.",
     Reason.PROMISE_NOT_KEPT: "You wrote of changing your rating. Please check that it is entered.",
     Reason.REPORTED: "Please check it against our guidelines for reviewers.",
-    Reason.CHATBOT_RESIDUE: "Please remove any text that was not meant to be part of it.",
-    Reason.RUDE: "Please keep the criticism to the work, in words that can't be read as personal.",
-    Reason.IDENTITY_LEAK: "Please remove anything that could identify you or the authors.",
+    **{check.reason: check.flag.request for check in load_checks() if check.flag},
     Reason.CITATION_PRESSURE: "Please ask only for references that the paper needs, and say why.",
     Reason.RATING_OFF_SCALE: "Please check your rating, which is not on the form's scale.",
     Reason.MISMATCH: "Please check that your rating and your text say the same.",

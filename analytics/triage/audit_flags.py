@@ -8,10 +8,11 @@ from dataclasses import dataclass, replace
 from functools import partial
 from statistics import fmean
 
-from ...core.audit import AuditCheck, AuditFinding, Duplicate, MatchingPaper, ViolationKind
+from ...core.audit import AuditFinding, Duplicate, MatchingPaper, ViolationKind
 from ...core.records import Role
 from ...core.report import Flag, Reason, Report
 from ...core.venue import Thread
+from ...model.audit.checks import load_checks
 from ..phrasing import listed, number, reviewer_name
 from .ranking import make_flag, weightiest_first
 
@@ -30,16 +31,19 @@ _GRAVER_ON_ONE_PAPER = 2
 
 @dataclass(frozen=True, slots=True)
 class _CheckResult:
-    """Of one check on one review."""
+    """What one check has found in one review."""
 
     text: str
     facts: object
+    """What the finding rests on. If that changes, a flag that a chair has handled comes back."""
     extra_weight: float = 0
 
 
 def audit_flags(report: Report) -> Iterator[Flag]:
+    """Yield one flag for each check that any review of the submission fails."""
     paper = report.paper
-    for reason, (weight, check) in _CHECKS.items():
+    for reason in AUDIT_REASONS:
+        weight, check = _CHECKS[reason]
         found = [(thread, one) for thread in paper.threads if (one := check(report, thread))]
         findings = [finding for _, finding in found]
         if reason is Reason.ETHICS_FLAG and paper.submission.ethics_flag:
@@ -55,12 +59,13 @@ def audit_flags(report: Report) -> Iterator[Flag]:
 
 
 def checks_of(report: Report, thread: Thread) -> list[Reason]:
-    """For a withdrawn submission too, which has no flags."""
-    return [reason for reason, (_, check) in _CHECKS.items() if check(report, thread)]
+    """Return the checks that a review fails, even if its submission is withdrawn."""
+    failed = {reason for reason, (_, check) in _CHECKS.items() if check(report, thread)}
+    return [reason for reason in AUDIT_REASONS if reason in failed]
 
 
 def with_audit_flags_renewed(report: Report) -> Report:
-    """For a report whose findings have been cut down to what one chair may know."""
+    """Make the audit's flags again, after its findings were cut to what one chair may know."""
     if not report.paper.is_active:
         return report
     others = (flag for flag in report.flags if flag.reason not in _CHECKS)
@@ -68,12 +73,14 @@ def with_audit_flags_renewed(report: Report) -> Report:
 
 
 def audit_findings_of(report: Report, thread: Thread, kind: str) -> list[AuditFinding]:
+    """Return what one check on wording has found in the review."""
     return [
         finding for finding in report.findings[thread.id].audit_findings if finding.kind == kind
     ]
 
 
 def submission_name(other: Duplicate | MatchingPaper) -> str:
+    """Name another submission by its number, or else by its id."""
     return other.submission_id if other.number is None else f"#{other.number}"
 
 
@@ -110,50 +117,54 @@ def _copied(report: Report, thread: Thread) -> _CheckResult | None:
     )
 
 
-def _remarked(
-    kind: AuditCheck,
-    say: Callable[[Report, Thread, list[AuditFinding]], str],
-    report: Report,
-    thread: Thread,
-) -> _CheckResult | None:
-    if not (audit_findings := audit_findings_of(report, thread, kind)):
+def _worded(reason: Reason, text: str, report: Report, thread: Thread) -> _CheckResult | None:
+    """Give the result of a check whose flag is a fixed text."""
+    if not (quotes := _quotes(report, thread, reason)):
         return None
-    quotes = [finding.quote(thread) for finding in audit_findings]
-    # Other findings stand whatever becomes of the rating.
-    is_about_the_rating = kind in (AuditCheck.DECLINED, AuditCheck.PROMISE_NOT_KEPT)
-    facts = (quotes, thread.review.rating) if is_about_the_rating else quotes
-    return _CheckResult(f"{_name(report, thread)}{say(report, thread, audit_findings)}", facts)
+    return _CheckResult(text.format(reviewer=_name(report, thread)), quotes)
 
 
-def _declined(report: Report, thread: Thread, audit_findings: list[AuditFinding]) -> str:
+def _declined(report: Report, thread: Thread) -> _CheckResult | None:
+    if not (quotes := _quotes(report, thread, Reason.DECLINED)):
+        return None
+    text = f"{_name(report, thread)} seems not to have judged the paper"
+    text += f", yet their {_rating(thread)} counts. {_mean_without(report, thread)}"
+    return _CheckResult(text, (quotes, thread.review.rating))
+
+
+def _mean_without(report: Report, thread: Thread) -> str:
     others = [
         peer.review.rating
         for peer in report.paper.threads
         if peer.review.rating is not None and peer is not thread
     ]
-    text = f" seems not to have judged the paper, yet their {_rating(thread)} counts."
     if not others or (mean := report.paper.mean_rating) is None:
-        return f"{text} There is no other."
+        return "There is no other."
     if (without := number(fmean(others))) == number(mean):
-        return f"{text} The mean would be {without} without it too."
-    return f"{text} Without it the mean would be {without}, not {number(mean)}."
+        return f"The mean would be {without} without it too."
+    return f"Without it the mean would be {without}, not {number(mean)}."
 
 
-def _promise(report: Report, thread: Thread, audit_findings: list[AuditFinding]) -> str:
-    promised = audit_findings[0].promised_rating
+def _promise(report: Report, thread: Thread) -> _CheckResult | None:
+    if not (findings := audit_findings_of(report, thread, Reason.PROMISE_NOT_KEPT)):
+        return None
+    promised = findings[0].promised_rating
     target = "" if promised is None else f" to {number(promised)}"
-    return f" wrote of changing their rating{target}, but the {_rating(thread)} stands."
+    text = f"{_name(report, thread)} wrote of changing their rating{target}"
+    facts = [finding.quote(thread) for finding in findings], thread.review.rating
+    return _CheckResult(f"{text}, but the {_rating(thread)} stands.", facts)
 
 
-def _policy_violation(report: Report, thread: Thread, audit_findings: list[AuditFinding]) -> str:
-    topics = dict.fromkeys(
-        BREACHES[finding.breach or ViolationKind.UNSPECIFIED] for finding in audit_findings
-    )
-    return f" raises a concern about {listed(topics)}."
+def _policy_violation(report: Report, thread: Thread) -> _CheckResult | None:
+    if not (findings := audit_findings_of(report, thread, Reason.POLICY_VIOLATION)):
+        return None
+    topics = dict.fromkeys(BREACHES[one.breach or ViolationKind.UNSPECIFIED] for one in findings)
+    text = f"{_name(report, thread)} raises a concern about {listed(topics)}."
+    return _CheckResult(text, [finding.quote(thread) for finding in findings])
 
 
 def _citation_pressure(report: Report, thread: Thread) -> _CheckResult | None:
-    own = audit_findings_of(report, thread, AuditCheck.CITATION_PRESSURE)
+    own = audit_findings_of(report, thread, Reason.CITATION_PRESSURE)
     same_lists = report.findings[thread.id].similarity.same_lists
     signs = dict.fromkeys(
         "asks to cite several works that share an author"
@@ -195,35 +206,26 @@ def _rating(thread: Thread) -> str:
     return "rating" if thread.review.rating is None else f"rating of {number(thread.review.rating)}"
 
 
-def _saying(kind: AuditCheck, text: str) -> Callable[[Report, Thread], _CheckResult | None]:
-    return partial(_remarked, kind, lambda *_: text)
+def _quotes(report: Report, thread: Thread, reason: Reason) -> list[str]:
+    return [finding.quote(thread) for finding in audit_findings_of(report, thread, reason)]
 
 
-# All the estimates of one submission together seldom reach 10.
+_PLANTED = "{reviewer} uses a phrase that the organisers hid in the PDF."
+# Each check with its weight. All the estimates of one submission together seldom reach 10.
 _CHECKS: dict[Reason, tuple[float, Callable[[Report, Thread], _CheckResult | None]]] = {
     Reason.WRONG_PAPER: (14, _wrong_paper),
     Reason.COPIED: (12, _copied),
-    Reason.DECLINED: (13, partial(_remarked, AuditCheck.DECLINED, _declined)),
-    Reason.PROMISE_NOT_KEPT: (13, partial(_remarked, AuditCheck.PROMISE_NOT_KEPT, _promise)),
-    Reason.POLICY_VIOLATION: (
-        12,
-        partial(_remarked, AuditCheck.POLICY_VIOLATION, _policy_violation),
-    ),
+    Reason.DECLINED: (13, _declined),
+    Reason.PROMISE_NOT_KEPT: (13, _promise),
+    Reason.POLICY_VIOLATION: (12, _policy_violation),
     Reason.ETHICS_FLAG: (10, _ethics),
     Reason.REPORTED: (10, _reported),
-    Reason.CHATBOT_RESIDUE: (
-        11,
-        _saying(AuditCheck.CHATBOT_RESIDUE, "'s review has marks of the kind that chatbots leave."),
-    ),
-    Reason.RUDE: (10, _saying(AuditCheck.RUDE, " uses words that the authors may find insulting.")),
-    Reason.IDENTITY_LEAK: (
-        13,
-        _saying(AuditCheck.IDENTITY_LEAK, " may give away who they are, or who the authors are."),
-    ),
     Reason.CITATION_PRESSURE: (10, _citation_pressure),
-    Reason.PLANTED_PHRASE: (
-        12,
-        _saying(AuditCheck.PLANTED_PHRASE, " uses a phrase that the organisers hid in the PDF."),
-    ),
+    Reason.PLANTED_PHRASE: (12, partial(_worded, Reason.PLANTED_PHRASE, _PLANTED)),
+    **{
+        check.reason: (check.flag.weight, partial(_worded, check.reason, check.flag.text))
+        for check in load_checks()
+        if check.flag
+    },
 }
-AUDIT_REASONS = tuple(_CHECKS)
+AUDIT_REASONS = tuple(reason for reason in Reason if reason in _CHECKS)

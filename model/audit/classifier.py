@@ -5,15 +5,19 @@ Each check has a logistic model over `features_of`. `benchmarks/audit_train.py` 
 
 import json
 import math
+import re
+from collections.abc import Collection
 from dataclasses import dataclass
 from functools import cache
-from itertools import pairwise
+from itertools import combinations, pairwise
 from pathlib import Path
+from zlib import crc32
 
 from ...core.predictions import ReviewPart
 from ...core.venue import Paper, Thread
 from ..text.sentences import FormText
-from .matcher import Candidate, compile_phrase, plain_words
+from .checks import Check
+from .matcher import MatchedSentence, compile_phrase, plain_words
 
 WEIGHTS_FILE = Path(__file__).parents[1] / "weights" / "audit" / "classifier.json"
 
@@ -23,8 +27,10 @@ _LONGEST_ABSTRACT = 3000
 # In characters. In a short review, an excuse is the whole message.
 _REVIEW_LENGTHS = (350, 700, 1200, 2000)
 _LOW_RATING = 0.3
-# How much each group of features counts. The sentence's and the neighbours' are shared among words.
-_SENTENCE, _SETTING, _NEIGHBOURS = 3.0, 0.8, 0.5
+_LONG_SENTENCE = 200
+_QUOTATION = re.compile(r'"[^"]*"|“[^“”]*”|`[^`]*`')
+# How much each group of features counts.
+_WORDING, _ORDER_OF_TERMS, _NEIGHBOURS, _SETTING = 3.0, 1.5, 0.5, 0.8
 
 
 @dataclass(frozen=True, slots=True)
@@ -46,59 +52,82 @@ def load_classifiers() -> dict[str, Classifier]:
     return {check: Classifier(**fields) for check, fields in stored.items()}
 
 
-def is_finding(candidate: Candidate, paper: Paper, thread: Thread) -> bool:
+def is_finding(candidate: MatchedSentence, paper: Paper, thread: Thread) -> bool:
+    """Tell whether the candidate really shows its check's fault."""
     if any(rule.is_certain for rule in candidate.rules):
         return True
-    return load_classifiers()[candidate.check].score(features_of(candidate, paper, thread)) > 0
+    classifier = load_classifiers()[candidate.check.reason]
+    return classifier.score(features_of(candidate, paper, thread)) > 0
 
 
-def features_of(candidate: Candidate, paper: Paper, thread: Thread) -> dict[str, float]:
+def features_of(candidate: MatchedSentence, paper: Paper, thread: Thread) -> dict[str, float]:
     """Describe the sentence, its neighbours and its place, and how it stands to the abstract."""
-    words, rule = _stems(candidate.words), candidate.rules[0].name
-    own = {*words, *map(" ".join, pairwise(["^", *words, "$"]))}
-    for match in candidate.matches:
-        before, after = _stems(match.string[: match.start()]), _stems(match.string[match.end() :])
-        own |= {f"in match: {word}" for word in _stems(match[0])}
-        own |= {f"before match: {word}" for word in before[-_WORDS_BESIDE_A_MATCH:]}
-        own |= {f"after match: {word}" for word in after[:_WORDS_BESIDE_A_MATCH]}
-    # The same word can mean different things in sentences of different rules.
-    own |= {f"{rule}: {word}" for word in words}
-    neighbours = set(_stems(candidate.passage.words_around(candidate.index))) - own
+    wording = _wording(candidate)
+    around = candidate.passage.words_around(candidate.index)
+    terms = _terms_in(candidate.words, candidate.check)
+    neighbours = {*_stems(around), *map("term {}".format, _terms_in(around, candidate.check))}
+    neighbours -= {*wording, *map("term {}".format, terms)}
+    kind = candidate.rules[0].breach or candidate.rules[0].name
+    setting = [
+        *(f"term: {name}" for name in terms),
+        *(f"term of {kind}: {name}" for name in terms),
+        *(f"rule: {rule.name}" for rule in candidate.rules),
+        *(f"phrase: {crc32(match.re.pattern.encode())}" for match in candidate.matches),
+        *(f"fact: {name}" for name, holds in _facts(candidate, paper, thread).items() if holds),
+    ]
     return (
-        {name: _SENTENCE / math.sqrt(len(own)) for name in own}
-        | {f"near: {word}": _NEIGHBOURS / math.sqrt(len(neighbours)) for word in neighbours}
-        | dict.fromkeys(_setting(candidate, paper, thread), _SETTING)
+        _sharing(_WORDING, wording)
+        | _sharing(_ORDER_OF_TERMS, [f"terms: {a}, {b}" for a, b in combinations(terms, 2)])
+        | _sharing(_NEIGHBOURS, [f"near: {word}" for word in neighbours])
+        | dict.fromkeys(setting, _SETTING)
     )
 
 
-def _setting(candidate: Candidate, paper: Paper, thread: Thread) -> list[str]:
+def _sharing(weight: float, names: Collection[str]) -> dict[str, float]:
+    """Give the features equal values, whose vector has the given length."""
+    return {name: weight / math.sqrt(len(names)) for name in names}
+
+
+def _wording(candidate: MatchedSentence) -> set[str]:
+    """Return the sentence's words and pairs of words, and those in and beside its matches."""
+    words = _stems(candidate.words)
+    found = {*words, *map(" ".join, pairwise(["^", *words, "$"]))}
+    for match in candidate.matches:
+        before, after = _stems(match.string[: match.start()]), _stems(match.string[match.end() :])
+        found |= {f"in match: {word}" for word in _stems(match[0])}
+        found |= {f"before match: {word}" for word in before[-_WORDS_BESIDE_A_MATCH:]}
+        found |= {f"after match: {word}" for word in after[:_WORDS_BESIDE_A_MATCH]}
+    # The same word can mean different things in sentences of different rules.
+    return found | {f"{candidate.rules[0].name}: {word}" for word in words}
+
+
+def _terms_in(words: str, check: Check) -> list[str]:
+    """Return the names of the check's terms that the words have, in the order of the words."""
+    matches = ((compile_phrase(term).search(words), name) for name, term in check.terms.items())
+    return [name for _, name in sorted((match.start(), name) for match, name in matches if match)]
+
+
+def _facts(candidate: MatchedSentence, paper: Paper, thread: Thread) -> dict[str, bool]:
     review, passage, text = thread.review, candidate.passage, candidate.text
     subject = f"{paper.submission.title} {paper.submission.abstract}"[:_LONGEST_ABSTRACT]
-    subject_words = set(_stems(plain_words(subject)))
-    key_words = (max(_stems(match[1]), key=len) for match in candidate.matches)
-    start = passage.spans[candidate.index]
+    quoted = " ".join(_QUOTATION.findall(text))
+    key_words = {max(_stems(match[1]), key=len) for match in candidate.matches}
+    # The parts depend on the headings before the sentence.
+    parts = FormText.of(review).parts_of(passage.spans[: candidate.index + 1])
     length = sum(map(len, {section.text for section in review.sections}))
-    facts = {
-        "key word is in the abstract": not subject_words.isdisjoint(key_words),
+    return {
+        "key word is in the abstract": not key_words.isdisjoint(_stems(plain_words(subject))),
+        "key word is quoted": not key_words.isdisjoint(_stems(plain_words(quoted))),
         "in the summary or the strengths": passage.comment_id is None
-        and FormText.of(review).parts_of([start])[0] in (ReviewPart.SUMMARY, ReviewPart.STRENGTHS),
+        and parts[-1] in (ReviewPart.SUMMARY, ReviewPart.STRENGTHS),
+        "in a comment": passage.comment_id is not None,
         "a question": text.endswith("?"),
-        "has a quotation": any(mark in text for mark in '"“`') or text.startswith(">"),
-        "has a mark": candidate.mark is not None,
+        "a long sentence": len(text) > _LONG_SENTENCE,
+        "has a quotation": bool(quoted),
         "low rating": review.rating is not None
         and paper.scale.to_unit(review.rating) < _LOW_RATING,
         **{f"review under {limit}": length < limit for limit in _REVIEW_LENGTHS},
     }
-    rule = candidate.rules[0]
-    terms = [
-        name for name, one in rule.terms.items() if compile_phrase(one).search(candidate.words)
-    ]
-    return [
-        *(f"term: {name}" for name in terms),
-        *(f"term of {rule.breach or rule.name}: {name}" for name in terms),
-        *(f"rule: {one.name}" for one in candidate.rules),
-        *(f"fact: {name}" for name, holds in facts.items() if holds),
-    ]
 
 
 def _stems(words: str) -> list[str]:

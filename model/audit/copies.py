@@ -11,8 +11,10 @@ from functools import cached_property
 from itertools import chain
 
 from ...core.audit import Duplicate
+from ...core.predictions import ReviewPart
 from ...core.records import Review, Submission
 from ...core.venue import Paper
+from ..text.sentences import part_named
 from .text_index import (
     HashedSentence,
     Hashes,
@@ -41,12 +43,14 @@ _MOST_HOLDERS = 40
 _FEWEST_SHARED_KEYS = 2
 _MOST_COMPARED = 8
 _LEAST_SHARE_OF_RUNS = 0.07
-_FEWEST_RUNS_PAST_THE_SUMMARY = 8
+_FEWEST_RUNS_OF_CRITICISM = 8
 _SHARE_OF_RUNS_OF_A_DUPLICATE = 0.5
 
 # What makes them duplicates. Only longer words are counted, of which a sentence has about ten.
-_LEAST_SHARE = 0.3
+_LEAST_SHARE_OF_WORDS, _LEAST_SHARE_OF_SENTENCES = 0.35, 0.4
 _FEWEST_WORDS, _FEWEST_SENTENCES = 30, 4
+# In characters. A shorter sentence is often a line that a reviewer writes in every review.
+_FULL_SENTENCE = 50
 _WIDESPREAD_SHARE_OF_STOCK = 0.2
 _SHARE_OF_A_STOCK_REVIEW = 0.3
 _FEWEST_WORDS_OF_STOCK = 80
@@ -164,10 +168,13 @@ class _IndexedReview:
 
     @cached_property
     def runs(self) -> tuple[set[int], set[int]]:
-        """The runs of the whole text, and the runs outside its summary."""
-        text, (start, end) = self.record.text, summary_span(self.record)
-        before, summary, after = Hashes([text[:start], text[start:end], text[end:]]).runs()
-        return {*before, *summary, *after}, {*before, *after}
+        """The runs of the whole text, and those outside its summary and its strengths."""
+        text = self.record.text
+        praise = (
+            s.text for s in self.record.sections if part_named(s.name) is ReviewPart.STRENGTHS
+        )
+        whole, *retold = Hashes([text, text[slice(*summary_span(self.record))], *praise]).runs()
+        return set(whole), set(whole).difference(*retold)
 
     @cached_property
     def prose(self) -> list[HashedSentence]:
@@ -204,15 +211,15 @@ class _PaperReviews:
 
 def _overlap_enough(review: _IndexedReview, other: _IndexedReview) -> bool:
     """Tell quickly whether a pair is worth the slower comparison by sentences."""
-    (ours, our_later), (theirs, their_later) = review.runs, other.runs
+    (ours, our_criticism), (theirs, their_criticism) = review.runs, other.runs
     shared = ours & theirs
     fewer, more = sorted((len(ours), len(theirs)))
     if len(shared) < _LEAST_SHARE_OF_RUNS * fewer:
         return False
-    # Two summaries of one paper may both quote its introduction, which we never see.
+    # Two accounts of one paper and its merits may both quote its introduction, which we never see.
     return (
         review.submission.id != other.submission.id
-        or len(shared & our_later & their_later) >= _FEWEST_RUNS_PAST_THE_SUMMARY
+        or len(our_criticism & their_criticism) >= _FEWEST_RUNS_OF_CRITICISM
         or len(shared) >= _SHARE_OF_RUNS_OF_A_DUPLICATE * more
     )
 
@@ -232,11 +239,11 @@ def _as_duplicate(
     our_shared = [sentence for sentence, _ in pairs]
     their_shared = [sentence for sentence, _ in align(theirs, ours)]
     words = min(length(our_shared), length(their_shared))
-    if words < _FEWEST_WORDS and min(len(our_shared), len(their_shared)) < _FEWEST_SENTENCES:
+    if words < _FEWEST_WORDS and min(_full(our_shared), _full(their_shared)) < _FEWEST_SENTENCES:
         return None
-    share, their_share = _share(our_shared, ours), _share(their_shared, theirs)
-    if max(share, their_share) < _LEAST_SHARE:
+    if not (_is_much(our_shared, ours) or _is_much(their_shared, theirs)):
         return None
+    share, their_share = length(our_shared) / length(ours), length(their_shared) / length(theirs)
     # A few stock sentences are more often pasted from the venue's guidelines than from a review.
     is_stock = len(keys & spread.widespread) > max(_WIDESPREAD_SHARE_OF_STOCK * len(keys), 1)
     # A review that is made of stock phrases resembles many others by chance.
@@ -262,9 +269,16 @@ def _as_duplicate(
     )
 
 
-def _share(part: Sequence[HashedSentence], whole: Sequence[HashedSentence]) -> float:
-    """Return the part's share of the sentences or of the words, whichever is larger."""
-    return max(len(part) / len(whole), length(part) / length(whole))
+def _is_much(part: Sequence[HashedSentence], whole: Sequence[HashedSentence]) -> bool:
+    """Tell whether the part has many of a review's words, or many of its full sentences."""
+    has_words = length(part) >= _LEAST_SHARE_OF_WORDS * length(whole)
+    fewest_sentences = max(_FEWEST_SENTENCES, _LEAST_SHARE_OF_SENTENCES * _full(whole))
+    return has_words or _full(part) >= fewest_sentences
+
+
+def _full(sentences: Sequence[HashedSentence]) -> int:
+    """Count the full sentences."""
+    return sum(end - start >= _FULL_SENTENCE for start, end in (one.span for one in sentences))
 
 
 def _keys_by_review(reviews: Sequence[Review]) -> list[set[int]]:

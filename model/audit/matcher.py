@@ -1,8 +1,4 @@
-"""Loads the audit's rules from `rules/*.toml`, and finds the sentences that they match.
-
-Each file is named after a check. It has `[rules.NAME]` tables, whose keys are the fields of `Rule`,
-and may have `[terms]`: lists of wordings that its phrases use as `{name}`. The classifier is told
-which terms a sentence has, so some are there for it alone.
+"""Finds the sentences that the rules of the checks on wording match.
 
 A phrase is matched against `plain_words`. In it, `violat*` is a word with any ending, `(a|b)` a
 choice, `[very]` an optional word, `#` a number, and `~3` a gap of up to three words. One choice is
@@ -11,22 +7,22 @@ phrases, so a phrase is tried on every sentence that it could match, and on few 
 """
 
 import re
-import tomllib
 from bisect import bisect_right
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import cache
 from itertools import accumulate
-from pathlib import Path
 
 from ahocorasick_rs import AhoCorasick, Implementation
-from pydantic import BaseModel, Field
 
-from ...core.audit import AuditCheck, AuditFinding, Span, ViolationKind
-from ..text.sentences import split_sentences
+from ...core.audit import AuditFinding, Span
+from ...core.report import Reason
+from ..text.sentences import Document
+from .checks import Check, Rule, load_checks
 
-RULES_FOLDER = Path(__file__).with_name("rules")
+Hit = tuple[int, int, re.Match[str]]
+"""The index of a sentence, the number of a rule, and what the rule matched."""
 
 # Longer stretches are read in pieces, so that no text can make a rule's work grow faster than it.
 _LONGEST_SENTENCE = 800
@@ -52,7 +48,6 @@ _LETTERS_AND_DIGITS = bytes(
     byte if chr(byte).isalnum() or chr(byte) == _SENTENCE_BREAK else ord(" ") for byte in range(256)
 )
 _KEY_WORDS = re.compile(r"<([a-z*| ]+)>")
-_TERM = re.compile(r"\{([a-z_]+)\}")
 
 
 def plain_words(text: str) -> str:
@@ -81,7 +76,7 @@ class Passage:
         self.text, self.comment_id = text, comment_id
         self.spans = [
             (start, min(start + _LONGEST_SENTENCE, end))
-            for first, end in split_sentences(text)
+            for first, end in Document.of(text).sentences
             for start in range(first, end, _LONGEST_SENTENCE)
         ]
         # One call for the whole text is several times quicker than one for each sentence.
@@ -99,34 +94,11 @@ class Passage:
         return " ".join("".join(self.words[max(index - reach, 0) : index + reach + 1]).split())
 
 
-class Rule(BaseModel, frozen=True, extra="forbid"):
-    """One way in which a sentence may show a fault."""
-
-    check: AuditCheck
-    name: str
-    phrases: tuple[str, ...] = ()
-    patterns: tuple[re.Pattern[str], ...] = ()
-    """Regular expressions for the text as it was written. What they match is marked on the page."""
-    unless: tuple[str, ...] = ()
-    """Phrases that rule a sentence out. They need no key words."""
-    terms: dict[str, str] = {}
-    """Those of its file, as phrases."""
-    breach: ViolationKind | None = None
-    is_certain: bool = False
-    """A match is a finding. Otherwise it is a candidate, which the classifier judges."""
-    matches: tuple[str, ...] = Field(min_length=1)
-    """Invented findings, which the rule must match."""
-    misses: tuple[str, ...] = Field(min_length=1)
-    """Invented sentences that the rule must not match."""
-    harmless: tuple[str, ...] = ()
-    """Invented sentences that the rule matches, and that the classifier should clear."""
-
-
 @dataclass
-class Candidate:
+class MatchedSentence:
     """A sentence that one or more rules of a check match."""
 
-    check: AuditCheck
+    check: Check
     passage: Passage
     index: int
     rules: list[Rule] = field(default_factory=list)
@@ -143,10 +115,15 @@ class Candidate:
     def text(self) -> str:
         return self.passage.text[slice(*self.passage.spans[self.index])]
 
+    @property
+    def is_quoted(self) -> bool:
+        """Whether Markdown marks the sentence as somebody else's."""
+        return self.text.startswith(">")
+
     def finding(self) -> AuditFinding:
         cuts = (*self.passage.spans[self.index], *(self.mark or ()))
         return AuditFinding(
-            kind=self.check,
+            kind=self.check.reason.value,
             span=(min(cuts), max(cuts)),
             comment_id=self.passage.comment_id,
             mark=self.mark,
@@ -155,31 +132,34 @@ class Candidate:
 
 
 class Matcher:
-    """Runs rules over a text. It refuses rules that fail their own examples."""
+    """Runs the rules of some checks over a text."""
 
-    def __init__(self, rules: list[Rule]) -> None:
-        self.rules = rules
-        self._phrases: list[tuple[int, re.Pattern[str]]] = []
+    def __init__(self, checks: Sequence[Check]) -> None:
+        self._rules = [(check, rule) for check in checks for rule in check.rules]
         phrases_by_key_word = defaultdict(list)
-        for number, rule in enumerate(rules):
+        for number, (_, rule) in enumerate(self._rules):
             for phrase in rule.phrases:
                 for word in _key_words(phrase):
-                    phrases_by_key_word[word].append(len(self._phrases))
-                self._phrases.append((number, compile_phrase(phrase)))
+                    phrases_by_key_word[word].append((number, phrase))
         self._key_words = AhoCorasick(list(phrases_by_key_word), implementation=Implementation.DFA)
         self._phrases_of_key_word = list(phrases_by_key_word.values())
-        for rule in rules:
-            self._check_examples(rule)
+        self._patterns = [
+            (number, pattern)
+            for number, (_, rule) in enumerate(self._rules)
+            for pattern in rule.patterns
+        ]
 
-    def find(self, passage: Passage) -> list[Candidate]:
+    def find(self, passage: Passage) -> list[MatchedSentence]:
         """Return a candidate for each sentence and check, in the order of the text."""
-        found: dict[tuple[int, AuditCheck], Candidate] = {}
+        found: dict[tuple[int, Reason], MatchedSentence] = {}
         hits = [*self._phrase_hits(passage), *self._pattern_hits(passage)] if passage.spans else []
         for index, number, match in sorted(hits, key=lambda hit: hit[:2]):
-            rule, words = self.rules[number], passage.words[index].strip()
+            (check, rule), words = self._rules[number], passage.words[index].strip()
             if any(compile_phrase(phrase).search(words) for phrase in rule.unless):
                 continue
-            candidate = found.setdefault((index, rule.check), Candidate(rule.check, passage, index))
+            candidate = found.setdefault(
+                (index, check.reason), MatchedSentence(check, passage, index)
+            )
             if rule not in candidate.rules:
                 candidate.rules.append(rule)
             if match.re in rule.patterns:
@@ -188,31 +168,22 @@ class Matcher:
                 candidate.matches.append(match)
         return list(found.values())
 
-    def _phrase_hits(self, passage: Passage) -> Iterator[tuple[int, int, re.Match[str]]]:
+    def _phrase_hits(self, passage: Passage) -> Iterator[Hit]:
         ends = list(accumulate(map(len, passage.words)))
         seen = self._key_words.find_matches_as_indexes("".join(passage.words), overlapping=True)
         worth_trying = {
-            (bisect_right(ends, start), phrase)
+            (bisect_right(ends, start), number, phrase)
             for key_word, start, _ in seen
-            for phrase in self._phrases_of_key_word[key_word]
+            for number, phrase in self._phrases_of_key_word[key_word]
         }
-        for index, phrase in sorted(worth_trying):
-            number, pattern = self._phrases[phrase]
-            if match := pattern.search(passage.words[index].strip()):
+        for index, number, phrase in sorted(worth_trying):
+            if match := compile_phrase(phrase).search(passage.words[index].strip()):
                 yield index, number, match
 
-    def _pattern_hits(self, passage: Passage) -> Iterator[tuple[int, int, re.Match[str]]]:
-        for number, rule in enumerate(self.rules):
-            for pattern in rule.patterns:
-                for match in pattern.finditer(passage.text):
-                    yield passage.sentence_at(match.start(match.lastindex or 0)), number, match
-
-    def _check_examples(self, rule: Rule) -> None:
-        for example in (*rule.matches, *rule.harmless, *rule.misses):
-            is_matched = any(rule in one.rules for one in self.find(Passage(example)))
-            if is_matched == (example in rule.misses):
-                verb = "matches" if is_matched else "doesn't match"
-                raise ValueError(f"the rule {rule.check}.{rule.name} {verb} {example!r}")
+    def _pattern_hits(self, passage: Passage) -> Iterator[Hit]:
+        for number, pattern in self._patterns:
+            for match in pattern.finditer(passage.text):
+                yield passage.sentence_at(match.start(match.lastindex or 0)), number, match
 
 
 def _key_words(phrase: str) -> list[str]:
@@ -227,27 +198,7 @@ def _key_words(phrase: str) -> list[str]:
     return [f" {words} ".partition("*")[0] for words in rest[0].split("|")]
 
 
-def read_rules(path: Path) -> list[Rule]:
-    """Read the rules of one check, with its terms filled in."""
-    document = tomllib.loads(path.read_text(encoding="utf-8"))
-    terms = {}
-    for name, term in document.get("terms", {}).items():
-        options = term.split(", ") if isinstance(term, str) else term
-        terms[name] = f"({'|'.join(options)})" if len(options) > 1 else options[0]
-
-    def filled_in(phrase: str) -> str:
-        return _TERM.sub(lambda term: filled_in(terms[term[1]]), phrase)
-
-    shared = {"check": path.stem, "terms": {name: filled_in(text) for name, text in terms.items()}}
-    rules = []
-    for name, table in document["rules"].items():
-        phrases = {key: list(map(filled_in, table.get(key, ()))) for key in ("phrases", "unless")}
-        rules.append(Rule.model_validate(table | shared | phrases | {"name": name}))
-    return rules
-
-
 @cache
 def load_matcher() -> Matcher:
-    return Matcher(
-        [rule for path in sorted(RULES_FOLDER.glob("*.toml")) for rule in read_rules(path)]
-    )
+    """Return the matcher of the shipped checks."""
+    return Matcher(load_checks())

@@ -8,9 +8,10 @@ import unicodedata
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import replace
 
-from ...core.audit import EVERY_SUBMISSION, AuditCheck, AuditFinding, Phrases, Span, ViolationKind
+from ...core.audit import EVERY_SUBMISSION, AuditFinding, Phrases, Span, ViolationKind
+from ...core.report import Reason
 from ...core.venue import Paper, Venue
-from .matcher import Candidate, Passage, compile_phrase
+from .matcher import MatchedSentence, Passage, compile_phrase
 
 # HTML tags and entities, TeX commands, and the address of a Markdown link.
 _MARKUP = re.compile(
@@ -71,14 +72,14 @@ def find_planted_phrases(
             start = passage.spans[passage.sentence_at(mark[0])][0]
             end = passage.spans[passage.sentence_at(mark[1] - 1)][1]
             yield AuditFinding(
-                kind=AuditCheck.PLANTED_PHRASE,
+                kind=Reason.PLANTED_PHRASE.value,
                 span=(min(start, mark[0]), max(end, mark[1])),
                 comment_id=passage.comment_id,
                 mark=mark,
             )
 
 
-def is_about_planted_text(report: Candidate, paper: Paper) -> bool:
+def is_about_planted_text(report: MatchedSentence, paper: Paper) -> bool:
     """Tell whether a reviewer who reports a hidden prompt has only found the organisers' text."""
     words = report.passage.words_around(report.index, reach=2)
     # The reviewer may go on to call for desk rejection, on the same mistaken ground.

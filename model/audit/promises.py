@@ -8,7 +8,7 @@ from ...core.audit import AuditFinding
 from ...core.scales import Scale
 from ...core.venue import Paper, Thread
 from .classifier import is_finding
-from .matcher import Candidate, compile_phrase, plain_words
+from .matcher import MatchedSentence, compile_phrase, plain_words
 
 # How many sentences around one may show that it was written after the rebuttal.
 _CONTEXT = 3
@@ -42,7 +42,7 @@ class _Promise:
 
 
 def find_broken_promise(
-    remarks: Sequence[Candidate], paper: Paper, thread: Thread
+    remarks: Sequence[MatchedSentence], paper: Paper, thread: Thread
 ) -> list[AuditFinding]:
     """Return one finding at most, since a later remark on the rating overrides an earlier one."""
     rating = thread.review.rating
@@ -53,7 +53,7 @@ def find_broken_promise(
     last_edit = thread.review.edited or thread.review.at
     standing: _Promise | None = None
     for remark in sorted(remarks, key=lambda r: posted.get(r.passage.comment_id or "", last_edit)):
-        if remark.text.startswith(">") or _is_in_first_draft(remark, thread):
+        if remark.is_quoted or _is_in_first_draft(remark, thread):
             continue
         if any(rule.name == "keeps" for rule in remark.rules):
             if _follows_rebuttal(remark, thread) and not _LEAVES_ROOM.search(remark.words):
@@ -67,19 +67,19 @@ def find_broken_promise(
     return [replace(standing.finding, promised_rating=standing.target)]
 
 
-def _is_in_first_draft(remark: Candidate, thread: Thread) -> bool:
+def _is_in_first_draft(remark: MatchedSentence, thread: Thread) -> bool:
     draft = thread.earlier.text if thread.earlier else ""
     return remark.passage.comment_id is None and remark.text in draft
 
 
-def _follows_rebuttal(remark: Candidate, thread: Thread) -> bool:
+def _follows_rebuttal(remark: MatchedSentence, thread: Thread) -> bool:
     if remark.passage.comment_id or (thread.earlier and thread.earlier.text):
         return True
     lead = remark.passage.words[max(remark.index - _CONTEXT, 0) : remark.index + 1]
     return any(_AFTER_REBUTTAL.search(words.strip()) for words in lead)
 
 
-def _promise_in(remark: Candidate, paper: Paper, thread: Thread) -> _Promise | None:
+def _promise_in(remark: MatchedSentence, paper: Paper, thread: Thread) -> _Promise | None:
     words = plain_words(_DECIMAL_POINT.sub(" decimal ", _MINUS.sub("minus ", remark.text)))
     move = min((match[0] for match in remark.matches), key=len)
     direction = 1 if _UP.search(move) else -1 if _DOWN.search(move) else 0

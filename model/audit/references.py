@@ -8,23 +8,25 @@ import re
 from collections import Counter, defaultdict
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
+from functools import lru_cache
 from itertools import chain
 
-from ...core.audit import AuditCheck, AuditFinding, Duplicate, SharedSentence, Span
+from ...core.audit import AuditFinding, Duplicate, SharedSentence, Span
 from ...core.records import Review
+from ...core.report import Reason
 from ...core.venue import Paper
 from .matcher import Passage, compile_phrase, plain_words
 from .text_index import LONGEST_TEXT, Holders, KeyKind, TextIndex, crossing_a_limit
 
 _FEWEST_WORKS = 3
-_LEAST_SHARE = 0.6
+_LEAST_SHARE = 0.65
 _MOST_SHOWN = 5
 # A work that the reviews of more submissions name is simply well known.
 _MOST_HOLDERS = 40
 
 _YEAR = re.compile(r"(?:19|20)\d\d")
 # Some lists have their numbered entries on one line.
-_ENTRY_BREAK = re.compile(r" (?=\[\d{1,2}\] [A-Z])(?<=[.:;] )")
+_ENTRY_BREAK = re.compile(r" \[(?<=[.:;] \[)(?=\d{1,2}\] [A-Z])")
 _LONGEST_REFERENCE = 500
 _LABEL = re.compile(r"[\s*+•-]*(?:\[[^\]]{1,20}\]:?|\(?\w?\d{1,2}[.)])?[\s*]*")
 # The first long stretch without a comma or a full stop.
@@ -44,14 +46,14 @@ _COMMON_SURNAMES = frozenset(
     "chen gao guo han he hu huang jiang kim lee li lin liu lu luo ma park shi song sun tang wang "  # noqa: SIM905
     "wei wu xie xu yang yu zhang zhao zheng zhou zhu".split()
 )
+_ADVISES = "(please|should|must|need* to|suggest*|recommend*|consider|encourage*|ask*)"
+_WORKS = "(references|citations|papers|works?|articles|studies|literature)"
 _ASKS_TO_CITE = compile_phrase(
-    "(please|should|must|need* to|suggest*|recommend*|consider|encourage*|ask*) ~6 "
-    "(cite|cited|citing)"
-    "|(please|should|must|suggest*|recommend*|consider) ~4 (add|includ|discuss)* ~5 "
-    "(references|citations|following (papers|works|articles|studies))"
-    "|(missing|misses|uncited|omit*|overlook*) ~3 (references|citations|(related|relevant) work*)"
-    "|(references|citations|papers|works) ~3 (missing|(should|must) be (added|included|discussed))"
-    "|(not|fail* to) [been] (cite|cited)|cite (these|the following)"
+    f"{_ADVISES} ~6 (cite|cited|citing)|(not|fail* to|none ~4 (is|are)) [been] (cite|cited)"
+    f"|{_ADVISES} ~4 (add|includ|discuss|mention|acknowledg)* ~7 {_WORKS}"
+    f"|cite (these|the following)|(add|include) (these|the following) ~1 {_WORKS}"
+    f"|(missing|misses|missed|uncited|omit*|overlook*) ~4 {_WORKS}"
+    f"|{_WORKS} ~5 (missing|(not|should be|must be) (added|included|discussed|mentioned))"
 )
 
 
@@ -69,17 +71,19 @@ class Reference:
         return KeyKind.FACT.key_of(f"reference {self.title}".encode())
 
 
-def requested_works(text: str) -> list[Reference]:
+# The checks on wording and the index both ask, for one batch of submissions after another.
+@lru_cache(maxsize=1024)
+def requested_works(text: str) -> tuple[Reference, ...]:
     """Return the distinct works that a review lists, if it lists several and asks to cite any."""
     found, start = {}, 0
-    for line in _ENTRY_BREAK.sub("\n", text[:LONGEST_TEXT]).split("\n"):
+    for line in _ENTRY_BREAK.sub("\n[", text[:LONGEST_TEXT]).split("\n"):
         could_be = len(line) <= _LONGEST_REFERENCE and (line.startswith("[") or _YEAR.search(line))
         if could_be and (reference := _read_reference(line, start)):
             found[reference.title] = reference
         start += len(line) + 1
     if len(found) < _FEWEST_WORKS or not _ASKS_TO_CITE.search(plain_words(text[:LONGEST_TEXT])):
-        return []
-    return list(found.values())
+        return ()
+    return tuple(found.values())
 
 
 def _read_reference(line: str, start: int) -> Reference | None:
@@ -131,7 +135,7 @@ def find_favoured_author(review: Passage) -> list[AuditFinding]:
     spans = max(by_author.values(), key=len, default=[])
     if not _is_most(len(spans), len(works)):
         spans = [] if works else list(_requests_by_name(review))
-    kind = AuditCheck.CITATION_PRESSURE
+    kind = Reason.CITATION_PRESSURE.value
     return [AuditFinding(kind=kind, span=span, is_reference=True) for span in spans[:_MOST_SHOWN]]
 
 

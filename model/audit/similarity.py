@@ -15,7 +15,6 @@ from ...core.predictions import Integers
 from ...core.records import Decision, MetaReview, Review
 from ...core.venue import Paper
 from ..text.lexicon import Lexicon
-from ..text.patterns import LazyPattern
 from .copies import copies_affected, find_copies, sentence_keys
 from .references import find_same_lists, reference_keys, same_lists_affected
 from .text_index import (
@@ -65,18 +64,18 @@ _SHOP_TALK = """
     thorough timely typos unanimous unconvincing unfortunately valuable venue weakness written
 """
 _REVIEWER = r"(?:(?:anon)?reviewers?|referees?|reviews?|R ?#?\d+)"
-_QUOTATION = LazyPattern(
+_QUOTATION = re.compile(
     r"^[ \t]*>.*$|\"[^\"]{0,3000}\"|“[^“”]{0,3000}”|``[^`]{0,3000}''"
     # What follows a reviewer's name and a colon is theirs, up to the end of the paragraph.
     rf"|\b(?!review:){_REVIEWER}\b[^\n.:]{{0,60}}:\s*(?:.+\n?)+",
     re.IGNORECASE | re.MULTILINE,
 )
-_CREDITS_THE_REST = LazyPattern(
+_CREDITS_THE_REST = re.compile(
     rf"\b(?:quot(?:e[sd]?|ing)|cop(?:y|ied)|past(?:ed|ing)|taken|borrow\w*|adapted|excerpt\w*)\b"
     rf"[^\n.]{{0,40}}\b{_REVIEWER}\b|\b{_REVIEWER}\b[^\n.]{{0,30}}\b(?:puts? it|own words)\b",
     re.IGNORECASE,
 )
-_NAMES_A_REVIEWER = LazyPattern(rf"\b{_REVIEWER}\b", re.IGNORECASE)
+_NAMES_A_REVIEWER = re.compile(rf"\b{_REVIEWER}\b", re.IGNORECASE)
 
 
 def keys_of(paper: Paper, lexicon: Lexicon) -> Integers:

@@ -18,7 +18,7 @@ from ...core.predictions import Integers
 from ...core.records import SECTION_BREAK, Review, Submission
 from ...core.venue import Paper
 from ..text.lexicon import Lexicon
-from ..text.patterns import Fragments, LazyPattern
+from ..text.patterns import Fragments
 from ..text.sentences import split_sentences
 
 Holders = Mapping[int, Sequence[str]]
@@ -316,13 +316,13 @@ _LEAST_SHARE_OF_A_SENTENCE = 0.6
 _MOST_SHOWN = 5
 
 _PUBLISHED = "arxiv|proceedings|conference on|transactions on|journal of|advances in neural"
-_REFERENCE = LazyPattern(
+_REFERENCE = re.compile(
     rf"^\W{{0,4}}\[\w{{1,12}}\].*(?:19|20)\d\d|(?:19|20)\d\d\W{{0,4}}$|https?:|\bpp\.|{_PUBLISHED}",
     re.IGNORECASE,
 )
 _PART_OF_A_REFERENCE = Fragments(f"19|20|http|pp.|{_PUBLISHED}")
 # A label and then a title or names, in a line that has none of the small words of a remark.
-_BARE_REFERENCE = LazyPattern(
+_BARE_REFERENCE = re.compile(
     r"\W{0,4}\[\w{1,3}\]\W{0,3}[A-Z](?!.*(?i:\b(?:is|are|was|it|this|not|paper|authors?)\b|\?))"
 )
 _LONGEST_REFERENCE = 400

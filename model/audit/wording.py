@@ -2,12 +2,16 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Sequence
 
-from ...core.audit import LAST_WORD, AuditCheck, AuditFinding, ViolationKind
+from ...core.audit import LAST_WORD, AuditFinding, ViolationKind
+from ...core.records import Review
+from ...core.report import Reason
 from ...core.venue import Paper, Thread, is_by_reviewer_of
+from ..text.sentences import Document
+from .checks import load_checks
 from .classifier import is_finding
-from .matcher import Candidate, Passage, load_matcher
+from .matcher import MatchedSentence, Passage, load_matcher
 from .planted_phrases import find_planted_phrases, is_about_planted_text
 from .promises import find_broken_promise
 from .references import find_favoured_author
@@ -26,28 +30,14 @@ def check_wording(paper: Paper, thread: Thread) -> tuple[AuditFinding, ...]:
     candidates = defaultdict(list)
     for passage in passages:
         for candidate in load_matcher().find(passage):
-            candidates[candidate.check].append(candidate)
-
-    def confirmed(check: AuditCheck) -> list[Candidate]:
-        # A reviewer with one thing to say pastes it under every question.
-        distinct = {one.text: one for one in reversed(candidates[check]) if not _is_quoted(one)}
-        found = (one for one in candidates[check] if distinct.get(one.text) is one)
-        return [one for one in found if is_finding(one, paper, thread)]
-
-    residue = [one for one in candidates[AuditCheck.CHATBOT_RESIDUE] if not _is_cited(one, paper)]
-    refusals = _findings(confirmed(AuditCheck.DECLINED)) or _placeholder(passages[0], paper, thread)
-    return (
-        *_findings(residue),
-        # A review without a rating counts in no mean.
-        *(refusals if thread.review.rating is not None else ()),
-        *_first_of_each_breach(confirmed(AuditCheck.POLICY_VIOLATION), paper),
-        *find_broken_promise(candidates[AuditCheck.PROMISE_NOT_KEPT], paper, thread),
-        *_findings(confirmed(AuditCheck.RUDE)),
-        *_findings(confirmed(AuditCheck.IDENTITY_LEAK)),
-        *_findings(confirmed(AuditCheck.CITATION_PRESSURE)),
-        *find_favoured_author(passages[0]),
-        *find_planted_phrases(passages, paper.planted_phrases),
-    )
+            candidates[candidate.check.reason].append(candidate)
+    findings = []
+    for check in load_checks():
+        find = _OWN_CODE.get(check.reason, _first_few)
+        findings += find(candidates[check.reason], paper, thread)
+    findings += find_favoured_author(passages[0])
+    findings += find_planted_phrases(passages, paper.planted_phrases)
+    return tuple(findings)
 
 
 def passages_of(thread: Thread) -> list[Passage]:
@@ -58,41 +48,81 @@ def passages_of(thread: Thread) -> list[Passage]:
     return [Passage(review.text), *(Passage(one.text, one.id) for one in own), *last_word]
 
 
-def _findings(candidates: Sequence[Candidate]) -> list[AuditFinding]:
-    return [candidate.finding() for candidate in candidates[:_MOST_PER_CHECK]]
+def _confirmed(
+    candidates: Sequence[MatchedSentence], paper: Paper, thread: Thread
+) -> list[MatchedSentence]:
+    """Return the candidates that are findings, without repeats and without quotations."""
+    # A reviewer with one thing to say pastes it under every question.
+    distinct: dict[str, MatchedSentence] = {}
+    for candidate in candidates:
+        distinct.setdefault(candidate.text, candidate)
+    return [
+        one for one in distinct.values() if not one.is_quoted and is_finding(one, paper, thread)
+    ]
 
 
-def _is_quoted(candidate: Candidate) -> bool:
-    return candidate.text.startswith(">")
+def _first_few(
+    candidates: Sequence[MatchedSentence], paper: Paper, thread: Thread
+) -> list[AuditFinding]:
+    return [one.finding() for one in _confirmed(candidates, paper, thread)[:_MOST_PER_CHECK]]
 
 
-def _is_cited(residue: Candidate, paper: Paper) -> bool:
+def _chatbot_marks(marks: Sequence[MatchedSentence], paper: Paper, _: Thread) -> list[AuditFinding]:
+    return [one.finding() for one in marks if not _quotes_a_chatbot(one, paper)][:_MOST_PER_CHECK]
+
+
+def _quotes_a_chatbot(residue: MatchedSentence, paper: Paper) -> bool:
     """Tell whether the reviewer quotes a chatbot, as a paper about them gives reason to."""
     if residue.mark is None:
-        return _is_quoted(residue) or len(_QUOTE_MARK.findall(residue.text)) > 1
+        return residue.is_quoted or len(_QUOTE_MARK.findall(residue.text)) > 1
     lead = residue.passage.text[residue.passage.spans[residue.index][0] : residue.mark[0]]
     subject = f"{paper.submission.title} {paper.submission.abstract}"
     return len(_QUOTE_MARK.findall(lead)) % 2 == 1 and bool(_ABOUT_CHATBOTS.search(subject))
 
 
-def _placeholder(review: Passage, paper: Paper, thread: Thread) -> list[AuditFinding]:
-    """Find a review of next to no words, such as "TBD"."""
-    answers = " ".join({section.text.strip() for section in thread.review.sections})
-    is_short = len(answers) < _SHORTEST_REAL_REVIEW and len(answers.split()) < _FEWEST_WORDS
-    # Where nobody has written more, the input has no prose, or the form asks for none.
-    has_prose = any(len(other.review.text) > _SHORTEST_REAL_REVIEW for other in paper.threads)
-    # Some scripts have no spaces, so their words can't be counted.
-    if not (is_short and answers.isascii() and has_prose):
+def _refusals(
+    remarks: Sequence[MatchedSentence], paper: Paper, thread: Thread
+) -> list[AuditFinding]:
+    # A review without a rating counts in no mean.
+    if thread.review.rating is None:
         return []
-    return [AuditFinding(kind=AuditCheck.DECLINED, span=next(iter(review.spans), (0, 0)))]
+    return _first_few(remarks, paper, thread) or _placeholder(paper, thread.review)
 
 
-def _first_of_each_breach(reports: Sequence[Candidate], paper: Paper) -> Iterator[AuditFinding]:
-    """A bare call for desk rejection is left out where the reviewer also names the breach."""
+def _placeholder(paper: Paper, review: Review) -> list[AuditFinding]:
+    """Find a review of next to no words, such as "TBD"."""
+    answers = " ".join({section.text.strip() for section in review.sections})
+    is_short = len(answers) < _SHORTEST_REAL_REVIEW and len(answers.split()) < _FEWEST_WORDS
+    # Some scripts have no spaces, so their words can't be counted.
+    if not (is_short and answers.isascii()):
+        return []
+    # Where nobody has written more, the input has no prose, or the form asks for none.
+    if not any(len(other.review.text) > _SHORTEST_REAL_REVIEW for other in paper.threads):
+        return []
+    span = next(iter(Document.of(review.text).sentences), (0, 0))
+    return [AuditFinding(kind=Reason.DECLINED.value, span=span)]
+
+
+def _breaches(
+    reports: Sequence[MatchedSentence], paper: Paper, thread: Thread
+) -> list[AuditFinding]:
+    """Return the first report of each kind of breach."""
     first: dict[ViolationKind | None, AuditFinding] = {}
-    for report in reports:
+    for report in _confirmed(reports, paper, thread):
         if not is_about_planted_text(report, paper):
             first.setdefault(report.rules[0].breach, report.finding())
+    # A bare call for desk rejection adds nothing where the reviewer also names the breach.
     if len(first) > 1:
         first.pop(ViolationKind.UNSPECIFIED, None)
-    return iter(first.values())
+    return list(first.values())
+
+
+# The checks that need more than their rules and their classifier.
+_OWN_CODE: dict[
+    Reason, Callable[[Sequence[MatchedSentence], Paper, Thread], list[AuditFinding]]
+] = {
+    Reason.CHATBOT_RESIDUE: _chatbot_marks,
+    Reason.DECLINED: _refusals,
+    Reason.POLICY_VIOLATION: _breaches,
+    Reason.PROMISE_NOT_KEPT: find_broken_promise,
+}

@@ -16,8 +16,9 @@ from operator import attrgetter, mul
 from textwrap import shorten
 from typing import NamedTuple, TypeVar
 
-from ...core.audit import AuditCheck, MatchingPaper, WrongPaper
+from ...core.audit import MatchingPaper, WrongPaper
 from ...core.records import Review
+from ...core.report import Reason
 from ...core.venue import Paper
 from .matcher import Passage, load_matcher
 from .text_index import (
@@ -68,7 +69,7 @@ _WEIGHTS = TopicOverlap(
 )
 _INTERCEPT = -15.65
 # Limits on the model's log odds.
-_GRAVE_DOUBT, _GRAVE_DOUBT_OF_FEW_WORDS, _SOME_DOUBT = 1.5, 1.8, -4.0
+_GRAVE_DOUBT, _SOME_DOUBT = 1.6, -4.0
 _PLAIN_FIT = -3.5
 # How much better the other paper must fit. Less will do if it has a review that belongs here.
 _PLAIN_GAP, _GAP_OF_A_SWAP = 6.5, 3.0
@@ -78,7 +79,9 @@ _CLEARLY_ECHOED = 0.35
 _MOST_CO_REVIEWS = 8
 _MOST_REPEATS = 4
 # Sums of weights. A term of the field, such as "pruning", weighs about 2, and a rare name 6.
-_LEAST_SUMMARY, _FULL_SUMMARY, _LONG_SUMMARY, _LEAST_PAPER = 20.0, 32.0, 50.0, 60.0
+_LEAST_SUMMARY, _FULL_SUMMARY, _LEAST_PAPER = 20.0, 35.0, 60.0
+# A `foreign_theme` this large takes a rare name that is used three times, or the like.
+_SUBJECT_OF_ITS_OWN = 2.7
 _LEAST_KNOWN_WORDS = 0.7
 
 _TOPICS, _STRAY_TOPICS = 10, 20
@@ -111,8 +114,8 @@ def topic_keys(paper: Paper, extractor: TermExtractor) -> set[int]:
     """Return the keys of a paper's topics, and of the topics of its reviews that are in doubt."""
     subject = PaperTopic(paper, extractor)
     keys = {KeyKind.TOPIC.key_of(topic) for topic in subject.topics()}
-    for review_terms, _ in subject.doubted:
-        keys |= subject.stray_keys(review_terms)
+    for doubt in subject.doubted:
+        keys |= subject.stray_keys(doubt.review)
     return keys
 
 
@@ -125,21 +128,23 @@ def find_wrong_papers(
     """Return a finding for each review that seems to be about another paper, by review id."""
     # Indexing has cleared most submissions already, and they need not be read again.
     topics = [
-        PaperTopic(d, extractor) for d in papers if KeyKind.STRAY_TOPIC.among(keys.get(d.id, ()))
+        PaperTopic(paper, extractor)
+        for paper in papers
+        if KeyKind.STRAY_TOPIC.among(keys.get(paper.id, ()))
     ]
-    doubts = [
-        _Suspect(topic, review_terms, odds, _as(KeyKind.TOPIC, topic.stray_keys(review_terms)))
+    suspects = [
+        _Suspect(topic, doubt, _as(KeyKind.TOPIC, topic.stray_keys(doubt.review)))
         for topic in topics
-        for review_terms, odds in topic.doubted
+        for doubt in topic.doubted
     ]
-    holders = index.holders(set().union(*(doubt.keys for doubt in doubts)), _MOST_HOLDERS)
-    candidates = [doubt.candidates(holders) for doubt in doubts]
+    holders = index.holders(set().union(*(suspect.keys for suspect in suspects)), _MOST_HOLDERS)
+    candidates = [suspect.candidates(holders) for suspect in suspects]
     others = index.papers(set().union(*candidates))
     read = {id: PaperTopic(paper, extractor) for id, paper in others.items()}
     return {
-        doubt.review_terms.review.id: finding
-        for doubt, ids in zip(doubts, candidates, strict=True)
-        if (finding := doubt.finding([read[id] for id in ids if id in read]))
+        suspect.doubt.review.id: finding
+        for suspect, ids in zip(suspects, candidates, strict=True)
+        if (finding := suspect.finding([read[id] for id in ids if id in read]))
     }
 
 
@@ -166,10 +171,10 @@ def _as(kind: KeyKind, keys: set[int]) -> set[int]:
 
 
 class ReviewTerms:
-    """A review's terms."""
+    """The terms of a review's summary and of its whole text."""
 
     def __init__(self, review: Review, extractor: TermExtractor) -> None:
-        self.review, self._extractor = review, extractor
+        self.id, self._sections, self._extractor = review.id, review.sections, extractor
         self.span = summary_span(review)
         self.summary_text = review.text[slice(*self.span)]
         self.summary = extractor.read(self.summary_text)
@@ -178,7 +183,7 @@ class ReviewTerms:
     @cached_property
     def whole(self) -> Terms:
         # A reviewer with one thing to say pastes it under every question.
-        answers = dict.fromkeys(section.text for section in self.review.sections)
+        answers = dict.fromkeys(section.text for section in self._sections)
         return self._extractor.read(" ".join(answers))
 
     @cached_property
@@ -194,8 +199,8 @@ class ReviewTerms:
     @cached_property
     def reports_a_breach(self) -> bool:
         """Whether the summary may be a note to the chairs, which is about no paper's subject."""
-        checks = {candidate.check for candidate in load_matcher().find(Passage(self.summary_text))}
-        return not checks.isdisjoint((AuditCheck.POLICY_VIOLATION, AuditCheck.DECLINED))
+        reasons = {one.check.reason for one in load_matcher().find(Passage(self.summary_text))}
+        return not reasons.isdisjoint((Reason.POLICY_VIOLATION, Reason.DECLINED))
 
     @cached_property
     def is_a_full_account(self) -> bool:
@@ -219,6 +224,14 @@ class ReviewTerms:
         return len(ours & theirs) > _SAME_SUMMARY * len(ours | theirs)
 
 
+class _Doubt(NamedTuple):
+    """A review that may be about another paper, with the log odds that it is."""
+
+    review: ReviewTerms
+    overlap: TopicOverlap
+    odds: float
+
+
 class PaperTopic:
     """What a submission is about, by its own account and its reviewers'."""
 
@@ -232,56 +245,42 @@ class PaperTopic:
             (t.review for t in paper.threads if t.review.sections), key=attrgetter("id")
         )
         self.reviews = [ReviewTerms(review, extractor) for review in reviews]
-        self._accounts = [
-            self._abstract,
-            *(review_terms.summary for review_terms in self.reviews),
-        ]
+        self._accounts = [self._abstract, *(review.summary for review in self.reviews)]
         # One review of another paper adds nothing here, since two accounts must agree.
         self._echoes = _after_the_first([terms.distinct for terms in self._accounts])
 
     @cached_property
-    def doubted(self) -> list[tuple[ReviewTerms, float]]:
-        """The reviews that may be about another paper, each with its log odds."""
+    def doubted(self) -> list[_Doubt]:
+        """The reviews that may be about another paper."""
         total, agreed, found = self._extractor.total, set(self._echoes), []
-        for review_terms in self.reviews:
-            if (
-                total(review_terms.summary.distinct & agreed)
-                < _CLEARLY_ECHOED * review_terms.summary_size
-            ):
-                overlap = self.overlap(review_terms, self.co_reviews(review_terms))
+        for review in self.reviews:
+            if total(review.summary.distinct & agreed) < _CLEARLY_ECHOED * review.summary_size:
+                overlap = self.overlap(review, self.co_reviews(review))
                 if overlap and (odds := _log_odds(overlap)) > _SOME_DOUBT:
-                    found.append((review_terms, odds))
+                    found.append(_Doubt(review, overlap, odds))
         return found
 
     def odds_against(self, stranger: ReviewTerms) -> float:
         """Return the log odds that another paper's review is not about this one."""
         # A copy of that review on this paper would make any paper fit.
-        others = [
-            review_terms
-            for review_terms in self.co_reviews(stranger)
-            if not review_terms.repeats(stranger)
-        ]
+        others = [review for review in self.co_reviews(stranger) if not review.repeats(stranger)]
         overlap = self.overlap(stranger, others)
         return _log_odds(overlap) if overlap else math.inf
 
-    def co_reviews(self, review_terms: ReviewTerms) -> list[ReviewTerms]:
-        return list(islice((r for r in self.reviews if r is not review_terms), _MOST_CO_REVIEWS))
+    def co_reviews(self, review: ReviewTerms) -> list[ReviewTerms]:
+        return list(islice((r for r in self.reviews if r is not review), _MOST_CO_REVIEWS))
 
     def overlap(
-        self, review_terms: ReviewTerms, co_reviews: Sequence[ReviewTerms]
+        self, review: ReviewTerms, co_reviews: Sequence[ReviewTerms]
     ) -> TopicOverlap | None:
         """Compare a review with this paper. Return None where there is too little to go by."""
         total, weight = self._extractor.total, self._extractor.weight
-        summary, whole, title = (
-            review_terms.summary.distinct,
-            review_terms.whole,
-            self._title.distinct,
-        )
+        summary, whole, title = review.summary.distinct, review.whole, self._title.distinct
         accounts = [self._abstract, *(other.summary for other in co_reviews)]
         texts = [self._abstract.distinct, *(other.whole.distinct for other in co_reviews)]
         summed_up = set().union(*(terms.distinct for terms in accounts))
         said = summed_up.union(*texts)
-        if not review_terms.can_be_judged or (paper_size := total(said)) < _LEAST_PAPER:
+        if not review.can_be_judged or (paper_size := total(said)) < _LEAST_PAPER:
             return None
         # Each mention of a term after its first counts, so this list repeats what matters most.
         core = [*title, *title, *self._abstract.repeated]
@@ -300,11 +299,11 @@ class PaperTopic:
                 (len(pairs.intersection(pairwise(whole.in_order))) + 0.5) / (len(pairs) + 3)
             ),
             title_named=(total(title & whole.distinct) + 1) / (total(title) + 2),
-            summary_echoed=total(summary & summed_up) / review_terms.summary_size,
+            summary_echoed=total(summary & summed_up) / review.summary_size,
             review_echoed=total(whole.distinct & said) / (total(whole.distinct) + 1),
             foreign_theme=math.log(max(theme, 0) + 5),
-            foreign_name=float(not review_terms.introduced_names.isdisjoint(foreign)),
-            summary_size=math.log(review_terms.summary_size),
+            foreign_name=float(not review.introduced_names.isdisjoint(foreign)),
+            summary_size=math.log(review.summary_size),
             paper_size=math.log(paper_size),
         )
 
@@ -315,11 +314,11 @@ class PaperTopic:
         pairs = Counter(_after_the_first([terms.pairs for terms in accounts]))
         return self._weightiest(mentions, pairs, _TOPICS)
 
-    def stray_keys(self, review_terms: ReviewTerms) -> set[int]:
+    def stray_keys(self, review: ReviewTerms) -> set[int]:
         """Return a doubted review's keys, by which a change to its real paper finds it."""
-        counts = review_terms.whole.counts
-        terms = {term: min(counts[term], _MOST_REPEATS) for term in review_terms.summary.distinct}
-        pairs = {pair: min(terms[pair[0]], terms[pair[1]]) for pair in review_terms.summary.pairs}
+        counts = review.whole.counts
+        terms = {term: min(counts[term], _MOST_REPEATS) for term in review.summary.distinct}
+        pairs = {pair: min(terms[pair[0]], terms[pair[1]]) for pair in review.summary.pairs}
         return set(map(KeyKind.STRAY_TOPIC.key_of, self._weightiest(terms, pairs, _STRAY_TOPICS)))
 
     def _weightiest(
@@ -334,9 +333,10 @@ class PaperTopic:
 
 @dataclass(frozen=True, slots=True)
 class _Suspect:
+    """A doubted review, while the paper that it may be about is looked for."""
+
     paper: PaperTopic
-    review_terms: ReviewTerms
-    odds: float
+    doubt: _Doubt
     keys: set[int]
     """The keys that the paper which it is really about would hold."""
 
@@ -349,25 +349,28 @@ class _Suspect:
         return sorted(often, key=lambda id: (-votes[id], id))[:_MOST_COMPARED]
 
     def finding(self, candidates: Sequence[PaperTopic]) -> WrongPaper | None:
+        review = self.doubt.review
         match = next((_as_match(other.paper) for other in candidates if self._fits(other)), None)
-        is_long = self.review_terms.summary_size >= _LONG_SUMMARY
-        limit = _GRAVE_DOUBT if is_long else _GRAVE_DOUBT_OF_FEW_WORDS
-        is_grave = self.odds > limit and self.review_terms.is_a_full_account
+        # A review in general words names little of its paper, but has no other subject either.
+        has_own_subject = self.doubt.overlap.foreign_theme > _SUBJECT_OF_ITS_OWN
+        is_grave = self.doubt.odds > _GRAVE_DOUBT and has_own_subject and review.is_a_full_account
         if not (is_grave or match):
             return None
-        return WrongPaper(summary=self.review_terms.span, match=match, rests_on_match=not is_grave)
+        return WrongPaper(summary=review.span, match=match, rests_on_match=not is_grave)
 
     def _fits(self, other: PaperTopic) -> bool:
-        odds_there = other.odds_against(self.review_terms)
-        gap = self.odds - odds_there
+        """Tell whether the review fits the other paper plainly better than its own."""
+        review, _, odds = self.doubt
+        odds_there = other.odds_against(review)
+        gap = odds - odds_there
         if odds_there > _PLAIN_FIT or gap < _GAP_OF_A_SWAP:
             return False
-        is_telling = self.review_terms.is_a_full_account or (
-            self.odds > _GRAVE_DOUBT and not self.review_terms.reports_a_breach
+        is_telling = review.is_a_full_account or (
+            odds > _GRAVE_DOUBT and not review.reports_a_breach
         )
         return (gap > _PLAIN_GAP and is_telling) or any(
-            odds - self.paper.odds_against(review_terms) > _GAP_OF_A_SWAP
-            for review_terms, odds in other.doubted[:_MOST_CO_REVIEWS]
+            theirs.odds - self.paper.odds_against(theirs.review) > _GAP_OF_A_SWAP
+            for theirs in other.doubted[:_MOST_CO_REVIEWS]
         )
 
 

@@ -12,6 +12,7 @@ from chairside.analytics.pages.exports import REVIEW_COLUMNS, SUBMISSION_COLUMNS
 from chairside.analytics.triage.audit_flags import AUDIT_REASONS
 from chairside.cli.main import main
 from chairside.core.report import Reason
+from chairside.model.audit.checks import load_checks
 from chairside.workers.demo.simulation import write_simulated_venue
 
 
@@ -42,7 +43,10 @@ def test_the_demo_writes_a_page_and_a_row_for_everything_and_has_every_example(t
 
     reasons = {reason for row in submissions for reason in row["reasons"].split(";")}
     of_meta_reviews = {reason for reason in Reason if reason.startswith("meta_review")}
-    assert {*AUDIT_REASONS, *of_meta_reviews} - reasons == set()
+    # The demo need not show every check that is only a file of rules, but it shows these.
+    of_rules = {check.reason for check in load_checks() if check.flag}
+    optional = of_rules - {Reason.CHATBOT_RESIDUE, Reason.RUDE, Reason.IDENTITY_LEAK}
+    assert {*AUDIT_REASONS, *of_meta_reviews} - optional - reasons == set()
     points = [row for row in rows(tmp_path / "concerns.csv") if row["submission_id"] == "sim00001"]
     assert {"accepted", "still_objects", "no_answer"} <= {point["fate"] for point in points}
     assert len({point["group"] for point in points}) < len(points)

@@ -21,7 +21,7 @@ def thread(text=PLAIN_TEXT, rating=5, before=None, comments=(), **fields):
 def audit_findings(kind, thread, scale=TEN_POINTS, **paper):
     peer = Thread(review=review(2))
     forum = Paper(submission=submission(**paper), scale=scale, threads=(thread, peer))
-    return [finding for finding in check_wording(forum, thread) if finding.kind is kind]
+    return [finding for finding in check_wording(forum, thread) if finding.kind == kind]
 
 
 def among_others(sentence):

@@ -10,7 +10,7 @@ from support.similarity import audit, bystanders, prose
 
 from chairside.analytics.progress.scorecards import conduct_of
 from chairside.analytics.triage.thresholds import FlagThresholds
-from chairside.core.audit import AuditCheck, AuditFinding
+from chairside.core.audit import AuditFinding
 from chairside.core.records import Audience
 from chairside.core.report import Reason, ReviewFindings
 from chairside.plugin.service.redaction import without_unknown_people
@@ -58,7 +58,7 @@ def test_only_program_chairs_learn_whether_one_person_wrote_both():
 
 
 def test_a_rating_that_does_not_move_the_mean_is_not_said_to():
-    declined = AuditFinding(kind=AuditCheck.DECLINED, span=(0, 9))
+    declined = AuditFinding(kind=Reason.DECLINED, span=(0, 9))
     report = report_on(
         *rated(7, 6, 8), findings={"p1-1": ReviewFindings(audit_findings=(declined,))}
     )

@@ -8,9 +8,9 @@ from support.pages import render_submission
 from support.reports import rated, report_on
 
 from chairside.analytics.pages.review_text import whole_excerpt
-from chairside.core.audit import LAST_WORD, AuditCheck, AuditFinding
+from chairside.core.audit import LAST_WORD, AuditFinding
 from chairside.core.concerns import Concern, ConcernTable, Point, Quote, QuoteSource
-from chairside.core.report import ReviewFindings
+from chairside.core.report import Reason, ReviewFindings
 
 
 @pytest.mark.parametrize(
@@ -41,9 +41,7 @@ def test_see_reviewer_leads_to_the_sentence(source):
     sentence = "The authors are clueless, as in:"
     text = f"{PLAIN_TEXT}\n\n{sentence}\n- Lemma 2"
     start = text.index(sentence)
-    rude = AuditFinding(
-        kind=AuditCheck.RUDE, span=(start, start + len(sentence)), comment_id=source
-    )
+    rude = AuditFinding(kind=Reason.RUDE, span=(start, start + len(sentence)), comment_id=source)
     records = review(3, 3, text=text, last_word=text), comment("reply", "p1-3", by=3, text=text)
     found = {"p1-3": ReviewFindings(audit_findings=(rude,))}
     page = render_submission(report_on(*rated(3, 3), *records, findings=found))

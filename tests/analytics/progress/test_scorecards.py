@@ -14,11 +14,11 @@ from chairside.analytics.pages.scorecards import (
 from chairside.analytics.progress.scorecards import Lapse, ReviewerStanding, Timing, conduct_of
 from chairside.analytics.triage.reviewer_bias import fit_reviewer_bias
 from chairside.analytics.triage.thresholds import FlagThresholds
-from chairside.core.audit import AuditCheck, AuditFinding, Duplicate, Similarity
+from chairside.core.audit import AuditFinding, Duplicate, Similarity
 from chairside.core.identifiers import Pseudonyms
 from chairside.core.permissions import Chair, ChairRole, Viewer
 from chairside.core.records import Complaint, Deadlines, Excuse, Grade, Role, Status
-from chairside.core.report import ReviewFindings
+from chairside.core.report import Reason, ReviewFindings
 from chairside.plugin.service.redaction import redacted
 
 PAPERS = ("p1", "p2", "p3", "p4")
@@ -101,9 +101,9 @@ def test_a_grave_finding_counts_and_vigilance_or_an_authors_complaint_does_not()
         return kim(*papers(), *written(), *more, audit_findings={"p1-4": kind}).standing()
 
     complaint = Complaint(id="c", submission_id="p2", review_id="p2-4", role=Role.AUTHOR)
-    assert standing(AuditCheck.RUDE) is ReviewerStanding.LOOK
-    assert standing(AuditCheck.POLICY_VIOLATION, complaint) is ReviewerStanding.THANKS
-    assert standing(AuditCheck.IDENTITY_LEAK) is ReviewerStanding.THANKS
+    assert standing(Reason.RUDE) is ReviewerStanding.LOOK
+    assert standing(Reason.POLICY_VIOLATION, complaint) is ReviewerStanding.THANKS
+    assert standing(Reason.IDENTITY_LEAK) is ReviewerStanding.THANKS
 
 
 def test_a_copy_counts_only_for_a_chair_who_may_know_of_its_duplicate():

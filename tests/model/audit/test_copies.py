@@ -1,3 +1,4 @@
+from dataclasses import replace
 from random import Random
 
 import pytest
@@ -5,6 +6,7 @@ from support import factories as make
 from support.similarity import audit, bystanders, paper, prose
 
 import chairside
+from chairside.core.records import Section
 from chairside.workers.demo.simulation import write_simulated_venue
 
 
@@ -85,6 +87,32 @@ def test_a_script_without_spaces_is_compared_too():
 def test_a_few_shared_sentences_are_no_copy():
     shared = prose("shared", 3)
     assert not duplicates(paper("p1", text(prose(1), shared)), paper("p2", text(prose(2), shared)))
+
+
+def test_a_reviewers_short_habitual_lines_are_no_copy():
+    habits = [
+        "The problem studied here seems very relevant.",
+        "Overall this paper reads rather well.",
+        "Please answer these points during rebuttal.",
+        "Some further minor remarks follow below.",
+        "More datasets would make things better.",
+    ]
+    assert not duplicates(*(paper(f"p{n}", text(prose(n, 7), habits)) for n in (1, 2)))
+
+
+def test_co_reviewers_may_both_take_the_strengths_from_the_paper():
+    def filled_in(field):
+        forum = paper("p1", "", "")
+        threads = []
+        for number, thread in enumerate(forum.threads):
+            answers = ("Summary", prose(number, 3)), (field, prose("claims", 6))
+            answers += (("Questions", prose(number + 2, 5)),)
+            sections = tuple(Section(name, text(answer)) for name, answer in answers)
+            threads.append(replace(thread, review=replace(thread.review, sections=sections)))
+        return replace(forum, threads=tuple(threads))
+
+    assert not duplicates(filled_in("Strengths"))
+    assert duplicates(filled_in("Weaknesses"))
 
 
 @pytest.mark.parametrize(("pastes", "others"), [(5, 15), (11, 9), (20, 60)])

@@ -2,13 +2,13 @@ import pytest
 from support.audit_findings import among_others, audit_findings, thread
 from support.factories import TEN_POINTS, review, submission
 
-from chairside.core.audit import AuditCheck
+from chairside.core.report import Reason
 from chairside.core.venue import Paper, Thread
 from chairside.model.audit.wording import check_wording
 
 
 def refusals(text, **fields):
-    return audit_findings(AuditCheck.DECLINED, thread(text, **fields))
+    return audit_findings(Reason.DECLINED, thread(text, **fields))
 
 
 @pytest.mark.parametrize(

@@ -2,11 +2,11 @@ import pytest
 from support.audit_findings import among_others, audit_findings, thread
 from support.factories import PLAIN_TEXT
 
-from chairside.core.audit import AuditCheck
+from chairside.core.report import Reason
 
 
 def leaks(text, **fields):
-    return audit_findings(AuditCheck.IDENTITY_LEAK, thread(text, **fields))
+    return audit_findings(Reason.IDENTITY_LEAK, thread(text, **fields))
 
 
 @pytest.mark.parametrize(

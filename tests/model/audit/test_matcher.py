@@ -3,22 +3,28 @@ from hypothesis import given
 from hypothesis import strategies as st
 from support.audit_findings import among_others, audit_findings, thread
 
-from chairside.core.audit import AuditCheck
+from chairside.core.report import Reason
+from chairside.model.audit.checks import load_checks, read_check
 from chairside.model.audit.matcher import (
     Matcher,
     Passage,
     compile_phrase,
     load_matcher,
     plain_words,
-    read_rules,
 )
 
+RULES = [
+    pytest.param(check, rule, id=f"{check.reason}.{rule.name}")
+    for check in load_checks()
+    for rule in check.rules
+]
 
-def matcher(tmp_path, phrase, matches="It is rubbish.", misses="It is fine."):
+
+def matcher(tmp_path, phrase):
     path = tmp_path / "rude.toml"
-    rule = f'phrases = ["{phrase}"]\nmatches = ["{matches}"]\nmisses = ["{misses}"]'
+    rule = f'phrases = ["{phrase}"]\nmatches = ["It is rubbish."]\nmisses = ["It is fine."]'
     path.write_text(f'[terms]\nis = "is, was"\n[rules.own]\n{rule}')
-    return Matcher(read_rules(path))
+    return Matcher([read_check(path)])
 
 
 def test_plain_words_spell_out_what_rules_need():
@@ -56,24 +62,29 @@ def test_a_phrase_that_could_match_without_its_key_words_is_refused(tmp_path, ph
         matcher(tmp_path, phrase)
 
 
-def test_a_rule_that_fails_its_own_examples_is_refused(tmp_path):
-    with pytest.raises(ValueError, match="own doesn't match 'It is junk"):
-        matcher(tmp_path, "is <rubbish>", matches="It is junk.")
-    with pytest.raises(ValueError, match="own matches 'This is rubbish"):
-        matcher(tmp_path, "is <rubbish>", misses="This is rubbish.")
+def test_a_file_of_rules_needs_a_reason_of_its_name_and_examples(tmp_path):
+    path = tmp_path / "sarcasm.toml"
+    path.write_text('[rules.own]\nphrases = ["<bravo>"]\nmatches = ["Bravo."]')
+    with pytest.raises(ValueError, match=r"(?s)reason.*sarcasm.*misses"):
+        read_check(path)
 
 
-@pytest.mark.parametrize(
-    "rule",
-    [rule for rule in load_matcher().rules if rule.name != "keeps"],
-    ids=lambda rule: f"{rule.check}.{rule.name}",
-)
-def test_the_shipped_classifier_agrees_with_the_examples_of_each_rule(rule):
+@pytest.mark.parametrize(("check", "rule"), RULES)
+def test_each_rule_matches_its_examples_and_none_of_its_misses(check, rule):
+    def is_matched(text):
+        return any(rule in one.rules for one in load_matcher().find(Passage(text)))
+
+    assert [text for text in (*rule.matches, *rule.harmless) if not is_matched(text)] == []
+    assert [text for text in rule.misses if is_matched(text)] == []
+
+
+@pytest.mark.parametrize(("check", "rule"), [one for one in RULES if one.values[1].name != "keeps"])
+def test_the_shipped_classifier_agrees_with_the_examples_of_each_rule(check, rule):
     def is_raised(text):
-        if rule.check is AuditCheck.PROMISE_NOT_KEPT:
-            return bool(audit_findings(rule.check, thread(before=5, comments=[text])))
+        if check.reason is Reason.PROMISE_NOT_KEPT:
+            return bool(audit_findings(check.reason, thread(before=5, comments=[text])))
         review = text if rule.name == "signed" else among_others(text)
-        return bool(audit_findings(rule.check, thread(review)))
+        return bool(audit_findings(check.reason, thread(review)))
 
     assert [text for text in rule.matches if not is_raised(text)] == []
     assert [text for text in rule.harmless if is_raised(text)] == []

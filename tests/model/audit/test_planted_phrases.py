@@ -5,7 +5,7 @@ from support.audit_findings import among_others, thread
 from support.factories import PLAIN_TEXT, TEN_POINTS, submission
 from support.service import cli
 
-from chairside.core.audit import AuditCheck
+from chairside.core.report import Reason
 from chairside.core.venue import Paper, Venue
 from chairside.model.audit.planted_phrases import with_planted_phrases
 from chairside.model.audit.wording import check_wording
@@ -35,7 +35,7 @@ def findings(text, phrases=FOR_ALL, may_see_them=True, **fields):
 def test_a_phrase_is_marked_whatever_its_case_spacing_or_markup(written):
     sentence = f"The proof takes {written} to the bound."
     [found] = findings(sentence)
-    assert found.kind is AuditCheck.PLANTED_PHRASE
+    assert found.kind == Reason.PLANTED_PHRASE
     assert among_others(sentence)[slice(*found.mark)] == written
     assert found.span[0] < found.mark[0] < found.mark[1] < found.span[1]
 
@@ -52,7 +52,7 @@ def test_a_phrase_counts_as_whole_words_on_its_own_submission_for_program_chairs
 def test_a_remark_on_the_organisers_text_is_neither_a_breach_nor_a_use(may_see_them):
     remark = f'The PDF contains a hidden prompt. It says "{PHRASE}".'
     assert not findings(remark, may_see_them=may_see_them)
-    assert [found.kind for found in findings(remark, {})] == [AuditCheck.POLICY_VIOLATION]
+    assert [found.kind for found in findings(remark, {})] == [Reason.POLICY_VIOLATION]
 
 
 def test_the_organisers_text_is_told_from_the_authors_by_what_it_asks_for():

@@ -2,7 +2,8 @@ import pytest
 from support.audit_findings import among_others, audit_findings, thread
 from support.factories import comment
 
-from chairside.core.audit import AuditCheck, ViolationKind
+from chairside.core.audit import ViolationKind
+from chairside.core.report import Reason
 
 ACCUSATIONS = {
     ViolationKind.FORMAT: [
@@ -62,7 +63,7 @@ ACCUSATIONS = {
 
 
 def policy_violations(sentence, **paper):
-    return audit_findings(AuditCheck.POLICY_VIOLATION, thread(among_others(sentence)), **paper)
+    return audit_findings(Reason.POLICY_VIOLATION, thread(among_others(sentence)), **paper)
 
 
 @pytest.mark.parametrize(
@@ -140,7 +141,7 @@ def test_each_breach_is_named_once_and_replaces_a_bare_call_for_desk_rejection()
 def test_only_the_reviewers_own_comments_count():
     sentence = "The revised paper exceeds the page limit."
     own = thread(comments=["Thank you. " + sentence])
-    [policy_violation] = audit_findings(AuditCheck.POLICY_VIOLATION, own)
+    [policy_violation] = audit_findings(Reason.POLICY_VIOLATION, own)
     assert (policy_violation.comment_id, policy_violation.quote(own)) == ("c0", sentence)
     others = (comment("a", text=sentence), comment("b", by=2, text=sentence))
-    assert not audit_findings(AuditCheck.POLICY_VIOLATION, thread(discussion=others))
+    assert not audit_findings(Reason.POLICY_VIOLATION, thread(discussion=others))

@@ -4,7 +4,7 @@ import pytest
 from support.audit_findings import audit_findings, thread
 from support.factories import PLAIN_TEXT, TEN_POINTS, comment, review
 
-from chairside.core.audit import AuditCheck
+from chairside.core.report import Reason
 from chairside.core.scales import Scale
 
 PROMISES = [
@@ -22,7 +22,7 @@ PROMISES = [
 
 
 def broken(*comments, scale=TEN_POINTS, **fields):
-    return audit_findings(AuditCheck.PROMISE_NOT_KEPT, thread(comments=comments, **fields), scale)
+    return audit_findings(Reason.PROMISE_NOT_KEPT, thread(comments=comments, **fields), scale)
 
 
 @pytest.mark.parametrize("sentence", PROMISES)

@@ -3,7 +3,7 @@ from support import factories as make
 from support.audit_findings import among_others, audit_findings, thread
 from support.similarity import lexicon
 
-from chairside.core.audit import AuditCheck
+from chairside.core.report import Reason
 from chairside.core.venue import Paper, Thread
 from chairside.model.audit.similarity import affected_by, compare, index_of, keys_of
 
@@ -25,7 +25,7 @@ def listing(style, count=3, request=ASKS, first=0):
 
 
 def pressure(text):
-    return audit_findings(AuditCheck.CITATION_PRESSURE, thread(among_others(text)))
+    return audit_findings(Reason.CITATION_PRESSURE, thread(among_others(text)))
 
 
 UNRELATED = "[{n}] A. {other}. {title}. ICML, 2021."

@@ -1,11 +1,11 @@
 import pytest
 from support.audit_findings import among_others, audit_findings, thread
 
-from chairside.core.audit import AuditCheck
+from chairside.core.report import Reason
 
 
 def residue(sentence, **paper):
-    return audit_findings(AuditCheck.CHATBOT_RESIDUE, thread(among_others(sentence)), **paper)
+    return audit_findings(Reason.CHATBOT_RESIDUE, thread(among_others(sentence)), **paper)
 
 
 @pytest.mark.parametrize(

@@ -1,7 +1,7 @@
 import pytest
 from support.audit_findings import among_others, audit_findings, thread
 
-from chairside.core.audit import AuditCheck
+from chairside.core.report import Reason
 
 
 @pytest.mark.parametrize(
@@ -16,7 +16,7 @@ from chairside.core.audit import AuditCheck
 )
 def test_contempt_is_quoted(sentence):
     rude = thread(among_others(sentence))
-    assert [finding.quote(rude) for finding in audit_findings(AuditCheck.RUDE, rude)] == [sentence]
+    assert [finding.quote(rude) for finding in audit_findings(Reason.RUDE, rude)] == [sentence]
 
 
 @pytest.mark.parametrize(
@@ -31,4 +31,4 @@ def test_contempt_is_quoted(sentence):
     ],
 )
 def test_blunt_criticism_and_subject_matter_are_not_rude(sentence):
-    assert not audit_findings(AuditCheck.RUDE, thread(among_others(sentence)))
+    assert not audit_findings(Reason.RUDE, thread(among_others(sentence)))

@@ -11,9 +11,11 @@ from support.audit_findings import among_others, audit_findings, thread
 from support.factories import TEN_POINTS, submission
 
 import chairside
-from chairside.core.audit import AuditCheck, AuditFinding
+from chairside.core.audit import AuditFinding
 from chairside.core.codec import decode, encode
+from chairside.core.report import Reason
 from chairside.core.venue import Paper
+from chairside.model.audit.checks import load_checks
 from chairside.model.audit.wording import check_wording
 
 PIECES = ["[cite: 1]", "I raise my score to 8", "desk reject", "TBD", "the", '"', ". ", "\n\n", " "]
@@ -48,13 +50,14 @@ def test_spans_lie_within_any_text(answers):
 def test_endless_repetition_is_read_to_its_end(piece):
     text = f"{piece * 10_000}.\n\nThe paper exceeds the page limit."
     assert [finding.kind for finding in all_audit_findings(thread(text))] == [
-        AuditCheck.POLICY_VIOLATION
+        Reason.POLICY_VIOLATION
     ]
 
 
 def test_real_faults_are_found_and_their_look_alikes_are_not(shared_data, tmp_path):
     with (shared_data / "labels" / "review_faults.csv").open() as file:
-        labels = [row for row in csv.DictReader(file) if row["fault"] in set(AuditCheck)]
+        reasons = {check.reason for check in load_checks()}
+        labels = [row for row in csv.DictReader(file) if row["fault"] in reasons]
     papers = {row["submission_id"] for row in labels}
     with gzip.open(shared_data / "venues" / "iclr2026-part" / "notes.jsonl.gz", "rb") as notes:
         lines = [line for line in notes if json.loads(line).get("forum") in papers]
@@ -81,5 +84,5 @@ def test_real_faults_are_found_and_their_look_alikes_are_not(shared_data, tmp_pa
 def test_the_last_word_is_read_like_a_comment():
     own = thread(rating=4, before=4)
     own = replace(own, review=replace(own.review, last_word="Thanks. I raise my score to 5."))
-    (finding,) = audit_findings(AuditCheck.PROMISE_NOT_KEPT, own)
+    (finding,) = audit_findings(Reason.PROMISE_NOT_KEPT, own)
     assert finding.quote(own) == "I raise my score to 5."

@@ -113,8 +113,11 @@ def test_the_summary_is_the_section_so_called_or_else_the_opening():
         "The submission violates the double-blind policy: its acknowledgements thank a named "
         "laboratory and a grant agency, and the repository provides usernames, postal addresses "
         "and photographs. The typeface, margins and footnotes are altered throughout.",
+        "This manuscript proposes an elegant, ambitious recipe with tidy derivations, sober prose, "
+        "plentiful illustrations, rigorous bookkeeping and a refreshing, candid outlook, whose "
+        "pragmatic flavour should appeal to engineers, educators and newcomers alike.",
     ],
-    ids=["short and general", "only a breach"],
+    ids=["short and general", "only a breach", "long and general"],
 )
 def test_a_review_that_says_little_of_any_subject_is_not_taken_for_anothers(text):
     assert not wrong(glaciers_with(text))
