@@ -10,7 +10,7 @@ from ....core.errors import InputError
 from ....core.scales import Scale
 from ..files.cells import column_key
 from . import wording
-from .form import Form, are_alike, aspect_direction, quote, read_scale, word_values, worth
+from .form import Form, answer_value, are_alike, aspect_direction, quote, read_scale, word_values
 from .questions import Question, is_tick, is_ticked_off
 from .wording import grade, is_bare_grade, short_label
 
@@ -64,7 +64,7 @@ class FormDetector:
         confidence = self._confidence([q for q in self.questions if q not in rated])
         rest = [q for q in self.questions if q not in (*rated, confidence, vote)]
         prose, aspects = self._named(self.config.prose), self._named(self.config.aspects)
-        # A chair who lists a question as prose overrules its wording, but not their own ban.
+        # Listing a question as prose overrides its wording, but not the list `confidential`.
         opened = self._named(self.config.for_authors)
         secret = [q for q in rest if q.is_confidential and q not in prose + aspects + opened]
         secret += [q for q in self._named(self.config.confidential) if q not in secret]
@@ -153,6 +153,7 @@ class FormDetector:
         return [] if is_all or is_only_final else later
 
     def _ratings(self) -> tuple[Question | None, Question | None]:
+        """Return the question of the rating, and that of the rating after the rebuttal."""
         first, final = self.find(self.config.rating), self.find(self.config.rating_after)
         if self.config.rating == "":
             return None, None
@@ -186,6 +187,7 @@ class FormDetector:
             )
 
     def _likeliest(self, questions: Sequence[Question], setting: str) -> Question | None:
+        """Return the question that looks most like a rating. Raises InputError on a tie."""
         best = max(map(_evidence, questions), default=RatingEvidence.NONE)
         if best is RatingEvidence.NONE:
             return None
@@ -237,7 +239,7 @@ class FormDetector:
         if not known:
             known = {word: value for q in worded for word, value in word_values(q).items()}
         for question in worded:
-            unknown = [answer for answer in question.answers if worth(answer, known) is None]
+            unknown = [answer for answer in question.answers if answer_value(answer, known) is None]
             is_rare = 10 * sum(question.answers[a] for a in unknown) <= question.answers.total()
             is_blurred = len({column_key(word) for word in known}) > len(set(known.values()))
             if not is_rare or (is_blurred and not self.config.words):
@@ -260,6 +262,7 @@ def likeliest_rating(questions: Sequence[Question]) -> Question | None:
 
 
 def _evidence(question: Question) -> RatingEvidence:
+    """Judge by its wording and its answers how likely a question is to be the overall rating."""
     is_overall = question.is_about(wording.OVERALL)
     other_topics = (wording.CONFIDENCE, wording.EXPERTISE, wording.HOUSEKEEPING, wording.SENSITIVE)
     if any(map(question.is_about, other_topics)) or all(map(is_tick, question.answers)):

@@ -115,7 +115,7 @@ class Form(StrictModel):
     def _is_only_shown(self, key: str, answer: str) -> bool:
         """Tell whether an answer has no other place on the page than among the other answers."""
         if key in (self.rating, self.rating_after):
-            return worth(answer, self.words) is None
+            return answer_value(answer, self.words) is None
         if key == self.confidence:
             return _confidence(answer)[0] is None
         if key in self.aspects:
@@ -143,7 +143,7 @@ class Form(StrictModel):
         other = (*filter(None, (self.rating, self.rating_after)), *self.other)
         return self.model_copy(update={"rating": None, "rating_after": None, "other": other})
 
-    def guarded(self, blank: Review, audiences: Mapping[str, Audience]) -> Review:
+    def with_audiences(self, blank: Review, audiences: Mapping[str, Audience]) -> Review:
         """Record on the review who may read its rating and its confidence."""
         if not audiences:
             return blank
@@ -178,7 +178,7 @@ class Form(StrictModel):
         """Return a rating's value. Raises UnreadableRatingError if it has none on the scale."""
         if answer is None:
             raise UnreadableRatingError("is missing")
-        value = worth(answer, self.words)
+        value = answer_value(answer, self.words)
         if value is None:
             raise UnreadableRatingError(f"{quote(answer)} is neither a number nor a known word")
         if self.scale and not self.scale.low <= value <= self.scale.high:
@@ -200,7 +200,7 @@ class Form(StrictModel):
         )
 
 
-def worth(answer: str, words: Mapping[str, float]) -> float | None:
+def answer_value(answer: str, words: Mapping[str, float]) -> float | None:
     """Return an answer's value. `words` come first, so that a chair can renumber any option."""
     if words:
         for spelling in (plain_words(answer), plain_words(short_label(answer))):
@@ -276,7 +276,7 @@ def read_scale(
     labels = {value: word for word, value in config.words.items()}
     for question in questions:
         for answer, count in sorted(question.answers.items(), key=lambda item: item[::-1]):
-            if (value := worth(answer, words)) is not None:
+            if (value := answer_value(answer, words)) is not None:
                 counts[value] += count
                 option = numbered(answer)
                 if label := short_label(option.label if option else answer):
@@ -354,6 +354,7 @@ def _is_plenty(question: Question) -> bool:
 
 
 def _worded_scale(words: Mapping[str, float], is_given: bool) -> Scale:
+    """Return the scale of these words' values. A lone value gets its opposite, to span a range."""
     values = set(words.values())
     if len(values) == 1:
         values |= {-min(values), 1.0}

@@ -15,11 +15,11 @@ from .detection import FormDetector
 from .form import (
     Form,
     UnreadableRatingError,
+    answer_value,
     are_alike,
     is_narrower,
     rating_only,
     read_scale,
-    worth,
 )
 from .questions import Question, is_no_answer
 
@@ -69,7 +69,7 @@ def questions_of(raw_reviews: Sequence[RawReview]) -> list[Question]:
 def detections(
     batch: ImportBatch, apart: Iterable[str] = ()
 ) -> Iterable[tuple[str, list[RawReview], FormDetector]]:
-    """Yield each form in the batch: its name, its raw reviews and a way to understand it.
+    """Yield each form in the batch: its name, its raw reviews and the detector for it.
 
     The main review stage comes first, and then the larger forms.
     The tracks in `apart` get a form of their own, as do those in the config file.
@@ -146,7 +146,7 @@ def read_raw_review(raw: RawReview, form: Form) -> tuple[list[Review], str | Non
     if form.final_vote in raw.audiences:
         # A record keeps no readers for a vote, so one that some chairs may not see is left out.
         form = form.model_copy(update={"final_vote": None})
-    return form.read(form.guarded(raw.review, raw.audiences), raw.answers, raw.hidden)
+    return form.read(form.with_audiences(raw.review, raw.audiences), raw.answers, raw.hidden)
 
 
 def read_reviews(batch: ImportBatch) -> VenueFacts:
@@ -191,7 +191,7 @@ def _tracks_on_other_scales(group: FormGroup, tracks: Mapping[str, str]) -> list
     papers: dict[str, set[str]] = defaultdict(set)
     for raw in group.raw_reviews:
         track = tracks.get(raw.review.submission_id, "")
-        if (rating := worth(raw.answers.get(form.rating, ""), form.words)) is not None:
+        if (rating := answer_value(raw.answers.get(form.rating, ""), form.words)) is not None:
             ratings[track].append(rating)
             papers[track].add(raw.review.submission_id)
 
@@ -273,11 +273,13 @@ def _match_earlier_states(batch: ImportBatch, review_ids: Iterable[str]) -> None
 
 
 def _fullness(review: Review) -> tuple[bool, bool, float]:
+    """Rank a review's earlier states: first by having a rating, then a text, then by time."""
     has_text = bool(review.sections)
     return review.rating is not None, has_text, review.at.timestamp() if has_text else 0
 
 
 def _descriptions(groups: Sequence[FormGroup]) -> list[str]:
+    """Describe each form to the chair. Forms that were read alike share one notice."""
     names: dict[str, list[str]] = defaultdict(list)
     for group in groups:
         names[describe_form(group.form, group.detection)].append(group.name)

@@ -4,7 +4,7 @@ from dataclasses import dataclass, field
 from datetime import datetime
 from typing import Literal
 
-from ....core.records import Comment, Role
+from ....core.records import Comment
 from ..decisions import NO_DECISION, Outcome, outcome_of
 from ..files.cells import column_key
 from ..papers import ImportedPapers, ReviewType
@@ -101,31 +101,3 @@ class DownloadContents:
         else:
             self.batch.identify(person.name, person.address)
             self.papers[paper].reviewers[person.address] = kind
-
-    def add_comment(
-        self,
-        paper: str,
-        key: str,
-        text: str,
-        *,
-        address: str,
-        posted: datetime | None,
-        is_by_author: bool,
-        is_for_authors: bool,
-    ) -> None:
-        """Note a response or a comment, with its text only if the authors can read it.
-
-        `key` is the same in every download, and unique within the paper.
-        """
-        comment = Comment(
-            id=f"{paper}-{key}",
-            submission_id=paper,
-            at=self.batch.at,
-            created=posted,
-            role=Role.AUTHOR if is_by_author else Role.CHAIR,
-            text=text if is_for_authors else "",
-            is_withheld=not is_for_authors,
-            deleted=not is_for_authors,
-        )
-        if text:
-            self.comments[comment.id] = comment, address

@@ -7,6 +7,7 @@ from hashlib import sha256
 from typing import Any
 
 from ....core.errors import Problem
+from ....core.records import Comment, Role
 from ..files import sources
 from ..files.cells import column_key, is_blank, plain_words, read_id
 from ..files.sources import clean
@@ -37,8 +38,8 @@ _REVIEW_TYPES: dict[str, HotCrpReviewType] = {
 _COMMENT_NAME = re.compile(r"c(A?)\d{1,9}")
 _CSV_NO_CONFLICT = ("none", "noconflict", "unconflicted", "pinnedunconflicted", "pinnednonconflict")
 _UNSUBMITTED_REVIEWS = "reviews that are not submitted yet"
-_UNUSED_COMMENTS = "drafts of comments, and comments for administrators alone"
 
+Object = dict[str, Any]
 Download = Callable[[DownloadContents, Table], None]
 
 
@@ -139,7 +140,7 @@ def _add_fields_and_comments(contents: DownloadContents, table: Table, earlier: 
         key = paper, line.get("review"), line.get("email")
         if status.endswith(("comment", "response")):
             if not earlier:
-                _add_csv_comment(contents, paper, status, line)
+                _add_comment(contents, paper, _comment_in_row(status, line))
         elif _UNFINISHED.search(status):
             unfinished.add(key)
         elif name and text:
@@ -150,36 +151,19 @@ def _add_fields_and_comments(contents: DownloadContents, table: Table, earlier: 
         contents.batch.left_out[_UNSUBMITTED_REVIEWS] += len(unfinished)
 
 
-def _add_csv_comment(contents: DownloadContents, paper: str, status: str, line: TableRow) -> None:
-    is_response, name = status == "response", _COMMENT_NAME.fullmatch(line.get("review"))
-    if status.startswith("draft") or not (is_response or name):
-        contents.batch.left_out[_UNUSED_COMMENTS] += 1
-        return
-    contents.add_comment(
-        paper,
-        _response_key(line.get("round")) if is_response else line.get("review"),
-        line.get("data"),
-        address=line.get("email"),
-        posted=_time(line.get("submittedat")),
-        is_by_author=is_response or status == "author comment",
-        is_for_authors=is_response or bool(name and name[1]),
-    )
-
-
-def _response_key(response_round: str) -> str:
-    """Return the key of a paper's one response in a round, which answers all its reviews."""
-    name = column_key(response_round)
-    # The one unnamed round is "1" in some downloads and true in others.
-    is_unnamed = name in ("", "1", "true")
-    return "response" if is_unnamed else f"response-{sha256(name.encode()).hexdigest()[:6]}"
-
-
-def _time(seconds: object) -> datetime | None:
-    """Read one of HotCRP's times. It writes 0 or 1 for a time that is unknown or hidden."""
-    try:
-        return datetime.fromtimestamp(time, UTC) if (time := float(str(seconds))) > 1 else None
-    except (ValueError, OverflowError, OSError):
-        return None
+def _comment_in_row(status: str, line: TableRow) -> Object:
+    """Return a comment's row in the shape that the API gives it."""
+    name = _COMMENT_NAME.fullmatch(line.get("review"))
+    return {
+        "draft": status.startswith("draft"),
+        "response": status == "response" and (line.get("round") or True),
+        "visibility": name and ("au" if name[1] else "rev"),
+        "ordinal": line.get("review").removeprefix("c"),
+        "by_author": status == "author comment",
+        "author_email": line.get("email"),
+        "modified_at": line.get("submittedat"),
+        "text": line.get("data"),
+    }
 
 
 def _add_papers(contents: DownloadContents, table: Table) -> None:
@@ -235,8 +219,6 @@ _FOR_AUTHORS = ("au", "audec", "author", "authordec")
 _FOR_REVIEWERS = ("rev", "pc")
 _JSON_NO_CONFLICT = (False, None, "none", "no", "unconflicted", "pinned unconflicted")
 
-Object = dict[str, Any]
-
 
 def is_hotcrp(item: Any) -> bool:
     """Tell whether a top-level item of a JSON file comes from HotCRP."""
@@ -257,7 +239,7 @@ def add_item(contents: DownloadContents, item: Any, source: str, place: str, ear
             contents.batch.problems.append(Problem(source, place, "skipped because it has no pid"))
         elif "cid" in found or found.get("object") == "comment":
             if not earlier:
-                _add_json_comment(contents, paper, found)
+                _add_comment(contents, paper, found)
         elif "rid" in found or "ordinal" in found or found.get("object") == "review":
             _add_review(contents, paper, found, source, earlier)
         elif earlier:
@@ -342,21 +324,43 @@ def _add_review(
     )
 
 
-def _add_json_comment(contents: DownloadContents, paper: str, found: Object) -> None:
+def _add_comment(contents: DownloadContents, paper: str, found: Object) -> None:
+    """Note a response or a comment, with its text only if the authors can read it."""
     response, visibility = found.get("response"), found.get("visibility")
-    if found.get("draft") or not (response or visibility in (*_FOR_AUTHORS, *_FOR_REVIEWERS)):
-        contents.batch.left_out[_UNUSED_COMMENTS] += 1
+    is_for_authors = bool(response) or visibility in _FOR_AUTHORS
+    if found.get("draft") or not (is_for_authors or visibility in _FOR_REVIEWERS):
+        contents.batch.left_out["drafts of comments, and comments for administrators alone"] += 1
         return
     number = _text(found.get("ordinal")) or f"x{_text(found.get('cid'))}"
-    contents.add_comment(
-        paper,
-        _response_key(_text(response)) if response else f"c{number[:20]}",
-        _text(found.get("text")),
-        address=_text(found.get("author_email")),
-        posted=_time(found.get("modified_at")),
-        is_by_author=bool(response or found.get("by_author")),
-        is_for_authors=bool(response) or visibility in _FOR_AUTHORS,
-    )
+    key = _response_key(_text(response)) if response else f"c{number[:20]}"
+    if text := _text(found.get("text")):
+        comment = Comment(
+            id=f"{paper}-{key}",
+            submission_id=paper,
+            at=contents.batch.at,
+            created=_time(found.get("modified_at")),
+            role=Role.AUTHOR if response or found.get("by_author") else Role.CHAIR,
+            text=text if is_for_authors else "",
+            is_withheld=not is_for_authors,
+            deleted=not is_for_authors,
+        )
+        contents.comments[comment.id] = comment, _text(found.get("author_email"))
+
+
+def _response_key(response_round: str) -> str:
+    """Return the key of a paper's one response in a round, which answers all its reviews."""
+    name = column_key(response_round)
+    # The one unnamed round is "1" in some downloads and true in others.
+    is_unnamed = name in ("", "1", "true")
+    return "response" if is_unnamed else f"response-{sha256(name.encode()).hexdigest()[:6]}"
+
+
+def _time(seconds: object) -> datetime | None:
+    """Read one of HotCRP's times. It writes 0 or 1 for a time that is unknown or hidden."""
+    try:
+        return datetime.fromtimestamp(time, UTC) if (time := float(str(seconds))) > 1 else None
+    except (ValueError, OverflowError, OSError):
+        return None
 
 
 def _form(described: Any) -> dict[str, FormField]:
@@ -376,6 +380,7 @@ def _form(described: Any) -> dict[str, FormField]:
 
 
 def _labels(field: Object) -> dict[str, str]:
+    """Return the label of each option by its symbol, such as "3" or "B"."""
     labels, symbols = field.get("values", field.get("options")), field.get("symbols")
     if not isinstance(labels, list):
         return {}
