@@ -1,43 +1,11 @@
-"""Regular expressions that cost little where they don't match, and nothing where they aren't used.
+"""Searches for phrases that cost little where they don't match.
 
-The models have hundreds of them. Compiling them all would delay every process, and `re` tries one
-that begins with a choice of words at every character of a text.
+`re` tries a pattern that begins with a choice of words at every character of a text, which is slow.
 """
 
 import re
-from collections.abc import Callable, Iterator
-from functools import cached_property
 
 from ahocorasick_rs import BytesAhoCorasick, MatchKind
-
-_Finder = Callable[..., re.Match[str] | None]
-
-
-class LazyPattern:
-    """A regular expression that is compiled when it is first used."""
-
-    def __init__(self, source: str, flags: re.RegexFlag = re.NOFLAG) -> None:
-        self._source, self._flags = source, flags
-
-    @cached_property
-    def _compiled(self) -> re.Pattern[str]:
-        return re.compile(self._source, self._flags)
-
-    @cached_property
-    def search(self) -> _Finder:
-        return self._compiled.search
-
-    @cached_property
-    def match(self) -> _Finder:
-        return self._compiled.match
-
-    @cached_property
-    def fullmatch(self) -> _Finder:
-        return self._compiled.fullmatch
-
-    @cached_property
-    def finditer(self) -> Callable[..., Iterator[re.Match[str]]]:
-        return self._compiled.finditer
 
 
 class Fragments:
@@ -70,7 +38,7 @@ class CuedPattern:
         for later in filter(None, (opening.partition(" ")[2] for opening in listed)):
             if later.startswith(listed) or any(other.startswith(later) for other in listed):
                 raise ValueError(f"an opening that ends in {later!r} would hide another")
-        self._pattern, self._openings = LazyPattern(source, flags), Fragments(openings)
+        self._pattern, self._openings = re.compile(source, flags), Fragments(openings)
 
     def search(self, text: str) -> re.Match[str] | None:
         for start in self._openings.starts_in(text):

@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from chairside.model.text.patterns import CuedPattern, Fragments, LazyPattern
+from chairside.model.text.patterns import CuedPattern, Fragments
 
 SOURCE = r"\b(?:no|not a) \w+|n’t\b"
 PIECES = ["No", "not", " ", "a", "cannot", "n’t", "n?t", "İ", "\ud800", "\n"]
@@ -25,9 +25,3 @@ def test_an_opening_that_would_hide_another_is_refused():
 
 def test_fragments_are_found_at_their_offsets_in_any_case():
     assert Fragments("thank|sorry").starts_in("İ 😀 THANKS, sorry") == [4, 12]
-
-
-def test_a_pattern_is_compiled_only_when_it_is_used():
-    broken = LazyPattern("(")
-    with pytest.raises(re.error):
-        broken.search("")
