@@ -16,7 +16,7 @@ from .peer_influence import causal_effect, peer_effect
 from .results import LEVEL, MIN_SUPPORT, Chart, Estimate, StudyResult, Z
 
 _MOST_BARS = 18
-_MEAN = "Mean score (rounded)"
+_MEAN = "Mean rating (rounded)"
 
 
 def study_decisions(cycle: CycleFrames) -> StudyResult:
@@ -140,7 +140,7 @@ def study_tiers(cycle: CycleFrames) -> StudyResult:
         labels="steps",
     )
     rows = [(names[tier], counts[tier], mean(own, "rating")) for tier, own in by_tier.items()]
-    result.add_table("tiers", "The tiers", ["Tier", "Submissions", "Mean score"], rows)
+    result.add_table("tiers", "The tiers", ["Tier", "Submissions", "Mean rating"], rows)
     return result
 
 

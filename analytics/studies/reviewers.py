@@ -70,7 +70,7 @@ def study_agreement(cycle: CycleFrames) -> StudyResult:
     result.add_table(
         "score_ranges",
         "How far apart a submission's ratings lie",
-        ["Scores", "Submissions"],
+        ["Ratings", "Submissions"],
         _count_by_range(reviews, times[first], cycle.venue.scale.span).items(),
         Chart("rows", "Submissions"),
         chart_only=True,
