@@ -58,6 +58,7 @@ def _write(out: Path, submissions: int, seed: int) -> None:
         reports = assess_venue(_without_forum_links(venue), None, progress)
         ranked = write_reports(venue, export, reports, out)
         decided, _ = load([files.decided], files.before, config, progress)
+        decided = replace(decided, name=f"{decided.name}, after its decisions")
         write_analysis(decided, list(assess_venue(decided, None, progress)), out, progress=progress)
     announce(ranked, out)
     click.echo(f"The analysis, as it will be after the decisions, is in {out / 'analysis.html'}")

@@ -142,7 +142,7 @@ def import_command(
         )
     describe(imported.export)
     if time and time > datetime.now(UTC):
-        console.print("--as-of lies in the future, so this export outranks any made before then.")
+        console.print("--as-of lies in the future, so this export overrides any made before then.")
     for notice in imported.notices:
         click.echo(notice)
     click.echo(f"{venue}: stored new versions for {counted(len(imported.changed), 'submission')}.")

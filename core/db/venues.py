@@ -322,7 +322,7 @@ def _content(record: AnyRecord) -> bytes:
     return encode(replace(record, at=UNDATED, seen=None))
 
 
-def _decoded(row: Row[Any]) -> AnyRecord:
+def _decoded(row: Row[*tuple[Any, ...]]) -> AnyRecord:
     record: AnyRecord = decode(_KINDS[row.kind], row.payload)
     return replace(record, at=row.at, seen=row.seen)
 

@@ -194,7 +194,7 @@ def test_a_conflicted_chair_is_never_told_that_a_place_is_left(service):
     assert "0 places left" in pats
     assert "2 of 3 accepted" in coras
     assert not re.search("places? left|for the last", coras)
-    assert all("may take places" in page for page in (coras, export_page(service, "cora")))
+    assert all("fewer places may be left" in page for page in (coras, export_page(service, "cora")))
 
 
 def test_the_labels_of_the_platforms_form_are_the_ones_on_offer(service):

@@ -65,7 +65,7 @@ def test_the_first_run(service, url, tmp_path, width):
         go("Read the files", "Is this right?")
         expect(page.get_by_label(QUESTIONS[2])).to_have_value("confidential")
         page.get_by_label("Ratings on offer").fill("0 to 10")
-        go("Keep it", "Your venue is in")
+        go("Import", "Your venue is in")
 
         go("Set the deadlines", "Settings", "link")
         page.get_by_label("Reviews due", exact=True).fill("2030-03-25")
@@ -78,7 +78,7 @@ def test_the_first_run(service, url, tmp_path, width):
         go("Exports", "Add a later export", "link")
         page.locator("#files").set_input_files(export(tmp_path, 2, 3, 6, 8, 9, 7))
         go("Read the files", "Is this right?")
-        go("Keep it", "What changed")
+        go("Import", "What changed")
         expect(page.get_by_role("row").last).to_contain_text("Changed ratings")
 
         service.work()

@@ -155,7 +155,7 @@ def test_tiers_have_places_and_each_subject_area_its_counts(service):
         "Accepted Oral Spotlight Poster Rejected Open "
         "Théorie 3 1 2 67% 1 1 0 1 0 Vision 3 2 2 67% 1 0 1 1 0 All 6 3 4 67% 2 1 1 2 0"
     ) in page
-    assert "over the places of a tier: 2 of 1" in words(service.get("pat", "worksheet/upload"))
+    assert "more acceptances than places: 2 of 1" in words(service.get("pat", "worksheet/upload"))
     table = csv.DictReader(io.StringIO(service.get("pat", "worksheet/programme.csv").text))
     assert [row["number"] + (row["tier"] or row["state"]) for row in table] == [
         *("5Oral", "4Oral", "1Spotlight", "2Poster", "3rejected", "6rejected")
