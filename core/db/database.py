@@ -44,7 +44,7 @@ Upsert: TypeAlias = "postgresql.Insert | sqlite.Insert"
 
 
 class Store:
-    """Hands out transactions. The functions beside this module take one as their first argument."""
+    """The database, with the transactions that this package's functions take as `connection`."""
 
     def __init__(self, url: str) -> None:
         self.engine = engine_for(url)

@@ -66,11 +66,12 @@ def known_names(submissions: Iterable[Submission]) -> set[str]:
 
 
 def is_from_openreview(submissions: Iterable[Submission]) -> bool:
-    """Only OpenReview's submissions have a link, whether they were pushed, polled or imported."""
+    """Tell whether the submissions are from OpenReview, the only source that gives links."""
     return any(submission.url for submission in submissions)
 
 
 def require_profile_ids(chairs: Iterable[Chair]) -> None:
+    """Refuse chairs without an OpenReview profile id, since their conflicts would be missed."""
     if missing := sorted(chair.email for chair in chairs if chair.profile_id is None):
         raise ChairsideError(
             f"The roster gives no OpenReview profile id for {', '.join(missing[:5])}, who could "
@@ -188,6 +189,7 @@ class Committee:
         set_roster(self._connection, self._venue, expanded, self._pseudonyms)
 
     def _own_line(self, new: Chair) -> Chair:
+        """Return the editor's own new line, or refuse a change that could lift a conflict."""
         shown, stored = self.chairs[new.id], self._stored[new.id]
         old_entries, entries = {*shown.aliases, *shown.conflicts}, {*new.aliases, *new.conflicts}
         if self.may_edit_self and new.role is shown.role and entries >= old_entries:
@@ -199,6 +201,7 @@ class Committee:
         raise InputError("Your own line", cause, "Ask another program chair.")
 
     def _colleague(self, new: Chair, old: Chair | None) -> Chair:
+        """Return a colleague's new line, with the entries that the editor can't see or lift."""
         own = set(map(self._pseudonyms, self._editor.identities))
         if not own.isdisjoint(map(self._pseudonyms, new.identities)):
             cure = "Each person has one line."

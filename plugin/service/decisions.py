@@ -48,7 +48,7 @@ class DraftDecision(ChairInput):
 
     @property
     def comment_for_authors(self) -> str:
-        """A comment goes out only with the label for which it was written."""
+        """The comment, if it was written for the present label. No other goes out."""
         return self.comment if self.label and self.comment_for == self.label else ""
 
     def predates(self, decision: str, since: datetime) -> bool:

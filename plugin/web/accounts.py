@@ -13,9 +13,7 @@ from ...core.db.roster import venues_of
 from ...core.errors import InputError
 from ...core.permissions import ChairRole, chair_id
 from ..service.chair_view import venue_title
-from ..service.digest import (
-    set_digests_wanted,
-)
+from ..service.digest import set_digests_wanted
 from ..service.mail import has_smtp
 from ..service.roster import read_chair
 from .guards import outside_venues
@@ -32,9 +30,8 @@ _MOST_LINKS, _WITHIN_MINUTES = 3, 3
 @routes.route("/sign-in", methods=["GET", "POST"])
 @outside_venues
 def sign_in() -> ResponseReturnValue:
-    can_mail = has_smtp(installation().settings)
-    if request.method != "POST" or not can_mail:
-        return plain_page("web/sign_in.html", can_mail=can_mail, notice="")
+    if request.method != "POST" or not has_smtp(installation().settings):
+        return _sign_in_page()
     id = chair_id(request.form.get("email", ""))
     with writing() as connection:
         # Strangers' addresses are counted too, or the refusal would tell who is a chair.
@@ -43,7 +40,7 @@ def sign_in() -> ResponseReturnValue:
                 f"No new link was sent, since {_MOST_LINKS} have just been asked for. "
                 f"Look in your spam folder, or ask again in {_WITHIN_MINUTES} minutes."
             )
-            return plain_page("web/sign_in.html", can_mail=can_mail, notice=notice), 429
+            return _sign_in_page(notice), 429
         venue = next(iter(venues_of(connection, id)), INSTALLATION)
         if venue != INSTALLATION or load_owner(connection, id):
             mark(connection, venue, JobKind.SIGN_IN, [id])
@@ -66,10 +63,7 @@ def follow_link(token: str) -> ResponseReturnValue:
             is_known = venues_of(connection, link.chair_id) or load_owner(connection, link.chair_id)
             if is_known and (landing := redeem(connection, link, "/")):
                 return redirect(landing, 303)
-    notice = "That link has expired, or has been used."
-    return plain_page(
-        "web/sign_in.html", can_mail=has_smtp(installation().settings), notice=notice
-    ), 401
+    return _sign_in_page("That link has expired, or has been used."), 401
 
 
 @routes.route("/claim/<token>", methods=["GET", "POST"])
@@ -91,10 +85,7 @@ def claim(token: str) -> ResponseReturnValue:
                 return redirect("/new-venue", 303)
         elif link and session.get("id") == link.nonce:
             return redirect("/", 303)
-    notice = "That link has expired, or this service has been set up already."
-    return plain_page(
-        "web/sign_in.html", can_mail=has_smtp(installation().settings), notice=notice
-    ), 401
+    return _sign_in_page("That link has expired, or this service has been set up already."), 401
 
 
 @routes.post("/sign-out")
@@ -119,3 +110,7 @@ def opt_out(token: str) -> ResponseReturnValue:
         set_digests_wanted(connection, venue, id, False)
     message = f"You will get no more digests of {title}. Sign in to turn them on again."
     return message_page("Digests stopped", message)
+
+
+def _sign_in_page(notice: str = "") -> str:
+    return plain_page("web/sign_in.html", can_mail=has_smtp(installation().settings), notice=notice)

@@ -10,7 +10,6 @@ from ...core.permissions import Viewer
 from ..service.chair_view import ChairView
 from ..service.digest import (
     TIMER,
-    DigestItem,
     build_digest,
     last_digest,
     news_of_sent_digest,
@@ -34,20 +33,17 @@ def news(visit: ServiceVisit, context: Context) -> Context:
     number = request.args.get("number", type=int)
     next_at = next_turn(connection, chair_view.venue, TIMER)
     told = last_digest(connection, chair_view)
-    items: list[DigestItem] | None
-    today: Today | None
-    if number is None:
+    if number is not None:
+        digest, items = None, news_of_sent_digest(connection, chair_view, number)
+        today: Today | None = today_for(visit.overview, visit.role, visit.viewer.pseudonyms)
+    else:
         digest = build_digest(connection, chair_view)
         items, today = (digest.items, digest.today) if digest else ([], None)
-    else:
-        digest, items = None, news_of_sent_digest(connection, chair_view, number)
-        today = today_for(visit.overview, visit.role, visit.viewer.pseudonyms)
+    page = page_number(request.args)
     return {
         "digest": digest,
         "today": today,
-        "news": None
-        if items is None
-        else ListPage(items, page_number(request.args), _ITEMS_A_PAGE),
+        "news": None if items is None else ListPage(items, page, _ITEMS_A_PAGE),
         "number": number,
         "previous": told.digests if number is None else number - 1,
         "next_at": next_at and next_at.astimezone(visit.config.digest.time_zone),

@@ -114,7 +114,7 @@ class _TypedField:
 
 
 def has_typed_text() -> bool:
-    """Whether the request is a form from a venue's page, whose refusal could lose typed text."""
+    """Tell whether the request is a venue's form whose refusal could lose typed text."""
     if request.method != "POST" or not request.path.startswith("/venues/") or _is_foreign():
         return False
     try:

@@ -40,7 +40,7 @@ _BEING_READ = "Changes to some submissions are still being read. Try again in a 
 
 
 class _Meeting:
-    """All that one program chair's calls are made and counted against."""
+    """Gives the decision pages a program chair's calls, and the places that they must fit."""
 
     def __init__(self, visit: ServiceVisit) -> None:
         self._visit = visit
@@ -291,9 +291,8 @@ def _offered(calls: DraftDecisions, label: str | None) -> str:
 
 def _typed_places() -> Places:
     def count(text: str) -> int:
-        return read_count(text) or abort(
-            400, f"“{text[:20]}” is no number of places. Give a whole number from 1."
-        )
+        refusal = f"“{text[:20]}” is no number of places. Give a whole number from 1."
+        return read_count(text) or abort(400, refusal)
 
     def counts(names: str, numbers: str) -> dict[str, int]:
         typed = zip(request.form.getlist(names), request.form.getlist(numbers), strict=False)

@@ -8,6 +8,7 @@ import json
 from collections.abc import Iterator
 from dataclasses import dataclass
 from datetime import datetime
+from functools import partial
 from pathlib import Path
 from random import Random
 from statistics import fmean
@@ -29,7 +30,9 @@ _ODD_DECISION = 0.03
 
 
 @dataclass(frozen=True, slots=True)
-class _SimulatedReviewer:
+class _Opinion:
+    """What one reviewer first makes of a submission. `number` is their place on its panel."""
+
     number: int
     reviewer: int
     rating: int
@@ -61,12 +64,14 @@ def _on_scale(opinion: float, best: int = 10) -> int:
 
 
 class _SimulatedForum:
+    """Makes one submission's notes. An example has three reviews, and is never withdrawn."""
+
     def __init__(
         self, number: int, random: Random, leniency: list[float], is_example: bool
     ) -> None:
-        """A forum that is to hold an example has three reviews, and is not withdrawn."""
         self._number, self._random, self._writer = number, random, Writer(random)
         self._id, self._is_example = forum_id(number), is_example
+        self._note = partial(make_note, number)
         quality = random.gauss(5.1, 1.2)
         size = 3 if is_example else random.choices((2, 3, 4), (3, 42, 55))[0]
         self._opinions = [
@@ -88,7 +93,9 @@ class _SimulatedForum:
         ratings = []
         for opinion in self._opinions:
             effort = random.uniform(0.3, 1.1)
-            ratings.append(self._second_thought(opinion, effort) if has_hope else opinion.rating)
+            ratings.append(
+                self._rating_after_rebuttal(opinion, effort) if has_hope else opinion.rating
+            )
             yield self._review(opinion, ratings[-1])
             if has_hope:
                 yield from self._exchange(opinion, effort, ratings[-1])
@@ -101,7 +108,7 @@ class _SimulatedForum:
         decision = {"decision": "Accept (Poster)" if is_accepted else "Reject"}
         yield self._note("d", "Decision", "Program_Chairs", 60, decision)
 
-    def _opinion(self, number: int, reviewer: int, expected: float) -> _SimulatedReviewer:
+    def _opinion(self, number: int, reviewer: int, expected: float) -> _Opinion:
         random = self._random
         opinion = random.gauss(expected, 0.95)
         draft = self._writer.review(warmth=(opinion - 1) / 9)
@@ -111,14 +118,14 @@ class _SimulatedForum:
             opinion += 5 if opinion < 5.5 else -5
         confidence = random.choices((1, 2, 3, 4, 5), (1, 6, 35, 45, 13))[0]
         day = 30 - min(random.expovariate(1 / 4), 20)
-        return _SimulatedReviewer(number, reviewer, _on_scale(opinion), confidence, draft, day)
+        return _Opinion(number, reviewer, _on_scale(opinion), confidence, draft, day)
 
-    def _second_thought(self, own: _SimulatedReviewer, effort: float) -> int:
+    def _rating_after_rebuttal(self, own: _Opinion, effort: float) -> int:
         peers = fmean(opinion.rating for opinion in self._opinions if opinion is not own)
         pull = _PEER_PULL * (peers - own.rating) + 0.6 * (effort - 0.45)
         return _on_scale(self._random.gauss(own.rating + pull, 0.2))
 
-    def _exchange(self, opinion: _SimulatedReviewer, effort: float, rating: int) -> Iterator[Note]:
+    def _exchange(self, opinion: _Opinion, effort: float, rating: int) -> Iterator[Note]:
         number, change = opinion.number, rating - opinion.rating
         response = self._writer.response(opinion.draft, effort)
         yield self._comment(f"a{number}", f"{self._id}r{number}", "Authors", RESPONSE_DAY, response)
@@ -139,7 +146,7 @@ class _SimulatedForum:
             "replyto": None,
         }
 
-    def _review(self, opinion: _SimulatedReviewer, rating: int) -> Note:
+    def _review(self, opinion: _Opinion, rating: int) -> Note:
         # Aspects follow the first rating, and must come out the same in both exports.
         noise = Random(f"{self._id}/{opinion.number}")
         content = opinion.draft.sections | {
@@ -155,16 +162,12 @@ class _SimulatedForum:
         return note | {"reviewer_id": f"simulated-{opinion.reviewer}"}
 
     def _comment(self, suffix: str, parent: str, signer: str, day: float, text: str) -> Note:
-        answers = {"comment": text}
-        return make_note(self._number, suffix, "Official_Comment", signer, day, answers, parent)
-
-    def _note(self, suffix: str, kind: str, signer: str, day: float, content: Note) -> Note:
-        return make_note(self._number, suffix, kind, signer, day, content)
+        return self._note(suffix, "Official_Comment", signer, day, {"comment": text}, parent)
 
 
 _DEADLINES = {"reviews": 29, "rebuttal": 42, "discussion": 47, "meta_reviews": 54, "decisions": 61}
 _TODAY = 56
-_STACK = 14
+_SUBMISSIONS_AN_AREA_CHAIR = 14
 _AREA_CHAIRS_A_SENIOR = 5
 # Every so many area chairs, one has gone quiet.
 _QUIET_EVERY = 14
@@ -214,7 +217,7 @@ def write_simulated_cycle(
         forums.append(list(final.values()))
         earlier += first.values()
     pool = sorted({review["reviewer_id"] for review in earlier})
-    area_chairs, random = max(round(submissions / _STACK), 2), Random(seed)
+    area_chairs, random = max(round(submissions / _SUBMISSIONS_AN_AREA_CHAIR), 2), Random(seed)
     notes = [
         note
         for place, thread in enumerate(forums)
@@ -240,6 +243,7 @@ class _SimulatedCommittee:
         self._reviews = [note for note in notes if "reviewer_id" in note]
         self._area_chair, self._random = area_chair, random
         self._number = self._submission["number"]
+        self._note = partial(make_note, self._number)
         self._writer = Writer(random, self._submission["content"]["title"]["value"])
         self._is_quiet = area_chair % _QUIET_EVERY == 2
         self._reviewers = [review["reviewer_id"] for review in self._reviews]
@@ -323,6 +327,3 @@ class _SimulatedCommittee:
             "recommendation": "Accept (Poster)" if accepts else "Reject",
             "metareview": text,
         }
-
-    def _note(self, suffix: str, kind: str, signer: str, day: float, content: Note) -> Note:
-        return make_note(self._number, suffix, kind, signer, day, content)

@@ -31,11 +31,7 @@ from ...plugin.openreview.posting import (
     save_posted,
 )
 from ...plugin.service.redaction import redacted, without_unknown_people
-from ...plugin.service.stored_reports import (
-    ALL_CHAIRS,
-    ReportView,
-    reports_for,
-)
+from ...plugin.service.stored_reports import ALL_CHAIRS, ReportView, reports_for
 from ...plugin.service.venue_state import FORUM_READERS, misses_a_conflict
 from .context import Context
 
