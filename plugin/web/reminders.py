@@ -73,30 +73,39 @@ def reminder(chair_view: ChairView) -> ResponseReturnValue:
     """Preview a drafted reminder, or send it: through OpenReview, or as a file for mail merge."""
     with open_visit(chair_view) as visit:
         drafts = reminders.drafts_of(visit.connection, chair_view)
-        overview, is_connected = visit.overview, visit.is_connected
-    chosen = drafts.get(request.args.get("draft", ""))
-    if chosen is None and request.method == "POST":
-        abort(409, _DRAFT_GONE)
-    if chosen is None or not chosen.keys:
-        flash(_DRAFT_GONE)
-        return see_other("chase")
-    pending_tasks = chosen.among(overview.chase_lists[chosen.kind])
-    if request.method != "POST":
+        chosen = drafts.get(request.args.get("draft", ""))
+        if chosen is None and request.method == "POST":
+            abort(409, _DRAFT_GONE)
+        if chosen is None or not chosen.keys:
+            flash(_DRAFT_GONE)
+            return see_other("chase")
+        tasks = chosen.among(visit.overview.chase_lists[chosen.kind])
+        if request.method == "POST":
+            return _save_or_send(visit, chosen, tasks)
         wording = chosen.wording or reminders.last_wording(drafts.values(), chosen.kind)
         if not wording or "standard" in request.args:
             wording = default_wording(visit, chosen.kind)
-        return _preview(visit, chosen, pending_tasks, wording, is_connected)
-    wording = typed_wording()
+        return _preview(visit, chosen, tasks, wording)
+
+
+def _save_or_send(
+    visit: ServiceVisit, chosen: ReminderDraft, tasks: Sequence[PendingTask]
+) -> ResponseReturnValue:
+    """Save what was typed, and send it if the chair has asked for that and it has no fault."""
+    chair_view, wording = visit.chair_view, typed_wording()
     chosen = replace(chosen, wording=wording)
     with writing() as connection:
         reminders.save_draft(connection, chair_view, chosen)
-        if not pending_tasks or wording.fault() or request.form.get("action") != "send":
-            return _preview(visit, chosen, pending_tasks, wording, is_connected)
-        if not is_connected:
-            if not (exported := reminders.export(connection, chair_view, chosen, pending_tasks)):
-                return _preview(visit, chosen, [], wording, is_connected)
-            return attachment("reminders.csv", merge_file(wording, exported).encode())
-        count = reminders.queue(connection, chair_view, pending_tasks, wording, datetime.now(UTC))
+    if not tasks or wording.fault() or request.form.get("action") != "send":
+        return _preview(visit, chosen, tasks, wording)
+    if not visit.is_connected:
+        with writing() as connection:
+            exported = reminders.export(connection, chair_view, chosen, tasks)
+        if not exported:
+            return _preview(visit, chosen, [], wording)
+        return attachment("reminders.csv", merge_file(wording, exported).encode())
+    with writing() as connection:
+        count = reminders.queue(connection, chair_view, tasks, wording, datetime.now(UTC))
         reminders.save_draft(connection, chair_view, replace(chosen, keys=frozenset()))
     flash(f"{counted(count, 'reminder')} on the way through OpenReview." if count else _NOBODY_LEFT)
     return _back_to_list(chosen.kind)
@@ -105,16 +114,13 @@ def reminder(chair_view: ChairView) -> ResponseReturnValue:
 def _preview(
     visit: ServiceVisit,
     chosen: ReminderDraft,
-    pending_tasks: Sequence[PendingTask],
+    tasks: Sequence[PendingTask],
     wording: ReminderWording,
-    is_connected: bool,
 ) -> ResponseReturnValue:
-    if not pending_tasks:
+    if not tasks:
         flash(_NOBODY_LEFT + (" Your wording is kept for the next one." if chosen.wording else ""))
         return _back_to_list(chosen.kind)
-    context = reminder_context(
-        visit, chosen.kind, pending_tasks, wording, sends_itself=is_connected
-    )
+    context = reminder_context(visit, chosen.kind, tasks, wording, sends_itself=visit.is_connected)
     context |= {"left_over": chosen.left_over, "draft_id": chosen.id}
     status = 400 if wording.fault() and request.method == "POST" else 200
     return visit.render("progress/reminder.html", context), status

@@ -111,7 +111,7 @@ def _acceptance(config: VenueConfig) -> list[Setting]:
     line = Setting(
         ("line",),
         "Acceptance line",
-        "The mean rating that a paper needs, if you know it. It outranks any other estimate.",
+        "The mean rating that a paper needs, if you know it. It overrides any other estimate.",
         "" if config.line is None else f"{config.line:g}",
         lambda text: float(text) if text else None,
         example="5.5",

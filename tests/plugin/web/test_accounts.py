@@ -79,7 +79,7 @@ def test_the_pages_around_signing_in_are_accessible_and_fit_a_phone(live, url):
         page.set_default_timeout(120_000)
         page.goto(f"{url}/sign-in/forged")
         check("That link has expired")
-        page.get_by_label("Your address").fill("pat@example.org")
+        page.get_by_label("Your email address").fill("pat@example.org")
         page.keyboard.press("Enter")
         check("Check your mail")
         page.goto(f"{url}{PAGES}/digest")

@@ -169,7 +169,7 @@ def test_a_call_for_a_list_leaves_out_what_is_not_ready(service):
     assert "Left out as not ready: 3" in service.get("pat", "worksheet").text
     assert file(service) == ["3,Reject", "6,Reject"]
     ask("p6")
-    assert "not ready now: #6 has an open question" in export_page(service)
+    assert "now need a second look: #6 has an open question" in export_page(service)
     undo(service)
     assert file(service) == []
     service.add(service.paper(10))

@@ -56,7 +56,7 @@ def test_the_first_run(service, url, tmp_path, width):
         page.on("console", lambda said: said.type == "error" and complaints.append(said.text))
         page.on("dialog", lambda dialog: (complaints.append(dialog.type), dialog.accept()))
         page.goto(url + link)
-        page.get_by_label("Your address").fill("olga@example.org")
+        page.get_by_label("Your email address").fill("olga@example.org")
         go("Become the owner", "Add a venue")
         assert printed_links() == []
 

@@ -218,7 +218,7 @@ def test_a_chairs_visit_in_a_browser_breaks_no_rule_of_the_policy(analysed, url)
             page.wait_for_url(f"**/{link.lower()}")
             assert page.locator("h1").inner_text() == heading
         page.get_by_role("button", name="Sign out").click()
-        page.get_by_label("Your address").wait_for()
+        page.get_by_label("Your email address").wait_for()
     assert complaints == []
 
 
