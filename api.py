@@ -60,11 +60,12 @@ def load(
 def predict(venue: Venue, model: File | None = None) -> Predictions:
     """Run the models and checks on a venue. `model` is "fast" or a trained model's folder."""
     reports = list(assess_venue(venue, str(model) if model else None))
-    reviews = [row for report in reports for row in exports.review_rows(report)]
-    submissions = exports.submission_rows(rank(report.entry() for report in reports))
+    ranked = rank(report.entry() for report in reports)
+    rows = (row for report in reports for row in exports.review_rows(report))
+    reviews = exports.reviews_table(rows, ranked)
     return Predictions(
-        reviews=_frame(reviews, exports.review_columns(reviews)),
-        submissions=_frame(submissions, exports.SUBMISSION_COLUMNS),
+        reviews=_frame(reviews.rows, reviews.columns),
+        submissions=_frame(exports.submission_rows(ranked), exports.SUBMISSION_COLUMNS),
         reports={report.paper.id: report for report in reports},
     )
 

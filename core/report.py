@@ -1,8 +1,8 @@
 """All that Chairside has to say about one submission. Pages, notes and digests only format it."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from enum import StrEnum
-from typing import Literal
+from typing import Literal, NamedTuple
 
 from .acceptance import AcceptanceLine
 from .audit import AuditFinding, Similarity, Span
@@ -180,8 +180,7 @@ class WorksheetFacts:
     """How many reviewers voted to accept after the rebuttal, and how many to reject."""
 
 
-@dataclass(frozen=True, slots=True, kw_only=True)
-class ReviewFacts:
+class ReviewFacts(NamedTuple):
     """What a scorecard counts of one review. Its writer and its date are among the tasks."""
 
     review_id: str
@@ -212,7 +211,7 @@ class Conduct:
 class QueueEntry:
     """A report cut down to what lists and counts need, so that a whole venue fits in memory.
 
-    The service stores each field in a column of the table `reports`.
+    A program chair's pages decode one for every submission, so each field here costs time.
     """
 
     submission_id: str
@@ -242,16 +241,16 @@ class QueueEntry:
     """Set by `rank`, since it depends on which other submissions the reader sees."""
     signals: dict[str, tuple[str, ...]] = field(default_factory=dict)
     """Outside tools' values for its reviews, by the signal's name."""
-    mentions: tuple[str, ...] = ()
-    """The submissions that its flags rest on, which some chairs may not see."""
     wordings: dict[str, str] = field(default_factory=dict)
     """A digest of each review's text, by review id. Comparing two shows an edit."""
+    reviewers: tuple[str, ...] = ()
+    """The label of each review's writer, in the order of `wordings`."""
     workflow: Workflow = Workflow()  # noqa: RUF009 (it is frozen)
+    """Without the tasks that are done."""
     recommendation: str = ""
     side: Side | None = None
     url: str = ""
     placing: WorksheetFacts | None = None
-    conduct: Conduct | None = None
     ratings_before: tuple[float | None, ...] = ()
     """For each review, its rating before the rebuttal."""
     concerns: ConcernCounts = ConcernCounts()  # noqa: RUF009 (it is frozen)
@@ -348,6 +347,8 @@ class Report:
     def entry(self) -> QueueEntry:
         paper, submission = self.paper, self.paper.submission
         meta_review = paper.meta_review
+        labels = {task.review_id: task.person.signature for task in self.workflow.tasks}
+        pending = tuple(task for task in self.workflow.tasks if not task.is_done)
         return QueueEntry(
             submission_id=submission.id,
             number=submission.number,
@@ -367,14 +368,13 @@ class Report:
             accepted=paper.accepted,
             flags=self.flags,
             signals=self._signals(),
-            mentions=tuple(sorted(self.mentions)),
             wordings={thread.id: _wording(thread.review) for thread in paper.threads},
-            workflow=self.workflow,
+            reviewers=tuple(labels.get(thread.id, "") for thread in paper.threads),
+            workflow=replace(self.workflow, tasks=pending),
             recommendation=meta_review.recommendation if meta_review else "",
             side=self.side,
             url=submission.url,
             placing=self._placing(),
-            conduct=self.conduct,
             ratings_before=tuple(thread.rating_before for thread in paper.threads),
             concerns=self.concern_counts,
             is_preliminary=self.is_preliminary,

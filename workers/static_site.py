@@ -11,10 +11,8 @@ from typing import Any
 
 from ..analytics.pages.exports import (
     WORKBOOK,
-    Row,
     csv_chunks,
     forums_of,
-    review_rows,
     tables_as_workbook,
 )
 from ..analytics.pages.registry import DOWNLOADS, PAGES, in_workbook, render_page
@@ -36,18 +34,12 @@ from .one_shot import assess_with
 from .output_folder import staged_output
 from .pool import WorkerPool
 
-
-def _rows_of_reviews(report: Report) -> list[Row]:
-    return list(review_rows(report))
-
-
 Extracts = dict[Callable[[Report], Any], Any]
 """What each of `_EXTRACTORS` took from one report, which is dropped once its page is written."""
 
 _EXTRACTORS: tuple[Callable[[Report], Any], ...] = (
     Report.entry,
     describe_line,
-    _rows_of_reviews,
     *(resource.from_report for resource in (*PAGES.values(), *DOWNLOADS) if resource.from_report),
 )
 _UNSAFE = re.compile(r"[^A-Za-z0-9_-]+")
@@ -91,9 +83,6 @@ class FolderVisit(Visit):
     @property
     def overview(self) -> Overview:
         return self._overview
-
-    def review_rows(self) -> list[Row]:
-        return [row for rows in self.from_reports(_rows_of_reviews).values() for row in rows]
 
     def from_reports(
         self, extract: Callable[[Report], Value], ids: list[str] | None = None
@@ -154,7 +143,7 @@ def _write_folder(
         visit = FolderVisit(venue.name, venue.config, Overview(ranked, venue.now), extracts)
 
         tables = {file.name: file.table(visit) for file in DOWNLOADS if file.is_open_to(visit)}
-        sheets = [tables[file.name] for file in in_workbook(visit)]
+        sheets = [file.table(visit).listed() for file in in_workbook(visit)]
         # The workbook takes as long as all that follows, so another process makes it meanwhile.
         workbook = pool.start(partial(tables_as_workbook, sheets, forums_of(ranked)))
         for name, table in tables.items():

@@ -108,24 +108,26 @@ class ExportTable:
     name: str
     columns: Sequence[str]
     rows: Iterable[Mapping[str, object]]
-    """A table that is not in the workbook may make its rows as they are read, and only once."""
+    """A large table makes its rows as they are read, and only once."""
+
+    def listed(self) -> "ExportTable":
+        """Return the table with all its rows made, so that it can be sent to another process."""
+        return ExportTable(self.name, self.columns, list(self.rows))
 
 
 def submissions_table(ranked: Sequence[QueueEntry]) -> ExportTable:
-    return ExportTable("submissions", SUBMISSION_COLUMNS, list(submission_rows(ranked)))
+    return ExportTable("submissions", SUBMISSION_COLUMNS, submission_rows(ranked))
 
 
-def reviews_table(rows: Sequence[Row]) -> ExportTable:
-    return ExportTable("reviews", review_columns(rows), rows)
+def reviews_table(rows: Iterable[Row], entries: Iterable[QueueEntry]) -> ExportTable:
+    """Make the table of reviews. The entries tell its columns, so that no row is needed yet."""
+    signals = {_SIGNAL + name for entry in entries for name in entry.signals}
+    return ExportTable("reviews", [*REVIEW_COLUMNS, *sorted(signals)], rows)
 
 
-def review_columns(rows: Iterable[Row]) -> list[str]:
-    """Return the usual columns, and one for each outside signal in `rows`."""
-    signals = {column for row in rows for column in row if column.startswith(_SIGNAL)}
-    return [*REVIEW_COLUMNS, *sorted(signals)]
-
-
-def review_rows(report: Report) -> Iterator[Row]:
+def review_rows(report: Report) -> list[Row]:
+    """Return a submission's rows of `reviews.csv`."""
+    rows = []
     for thread in report.paper.threads:
         found = report.findings[thread.id]
         row: Row = dict.fromkeys(REVIEW_COLUMNS) | {
@@ -156,7 +158,8 @@ def review_rows(report: Report) -> Iterator[Row]:
             row["weaknesses"] = ";".join(sorted(found.critique.weaknesses))
         if thread.responses and (points := report.concerns.points_of(thread.id)):
             row["answered_share"] = sum(bool(point.answer) for point in points) / len(points)
-        yield row
+        rows.append(row)
+    return rows
 
 
 def submission_rows(ranked: Sequence[QueueEntry]) -> Iterator[Row]:
@@ -227,11 +230,11 @@ AREA_CHAIR_COLUMNS = (
 
 
 def chase_table(overview: Overview) -> ExportTable:
-    return ExportTable("chase", CHASE_COLUMNS, list(_chase_rows(overview)))
+    return ExportTable("chase", CHASE_COLUMNS, _chase_rows(overview))
 
 
 def area_chairs_table(overview: Overview) -> ExportTable:
-    return ExportTable("area_chairs", AREA_CHAIR_COLUMNS, list(_area_chair_rows(overview)))
+    return ExportTable("area_chairs", AREA_CHAIR_COLUMNS, _area_chair_rows(overview))
 
 
 def _chase_rows(overview: Overview) -> Iterator[Row]:
@@ -242,7 +245,7 @@ def _chase_rows(overview: Overview) -> Iterator[Row]:
             "role": "area_chair" if task.owes is Owed.META_REVIEW else "reviewer",
             "person": pending_task.who,
             "owes": task.owes.value,
-            "due": task.due and task.due.isoformat(timespec="seconds"),
+            "due": _as_time(task.due),
             "days_late": pending_task.days_late,
             "email": task.person.email,
             "announced": task.excuse and task.excuse.value,
@@ -261,11 +264,14 @@ def _area_chair_rows(overview: Overview) -> Iterator[Row]:
             "meta_reviews_missing": workload.meta_reviews_missing,
             "look_first": workload.look_first,
             "open_flags": workload.open_flags,
-            "last_activity": workload.last_active
-            and workload.last_active.isoformat(timespec="seconds"),
+            "last_activity": _as_time(workload.last_active),
             "senior_area_chair": "; ".join(workload.senior_area_chairs),
             "email": workload.chair.email,
         }
+
+
+def _as_time(moment: datetime | None) -> str | None:
+    return moment and moment.astimezone(UTC).isoformat(timespec="seconds")
 
 
 WORKBOOK = "tables.xlsx"

@@ -7,10 +7,12 @@ which a name that begins with a slash lies outside the venue: `url("/assets/styl
 
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
+from itertools import chain
 
 from ...core.config import VenueConfig
 from ...core.permissions import Rights, Viewer
 from ...core.report import Report
+from ..progress.scorecards import panel_work_of
 from . import cases, concerns, exports, progress, reports, scorecards, worksheet
 from .exports import WORKBOOK, ExportTable
 from .templating import render
@@ -25,7 +27,7 @@ class Resource:
     permission: Callable[[Viewer], bool]
     is_enabled: Callable[[VenueConfig], bool] = lambda config: True
     from_report: Callable[[Report], object] | None = None
-    """The function that it passes to `Visit.from_reports`."""
+    """The function that it passes to `Visit.from_reports` or `Visit.each_report`."""
 
     def is_open_to(self, visit: Visit) -> bool:
         return self.permission(visit.viewer) and self.is_enabled(visit.config)
@@ -61,6 +63,11 @@ class Download(Resource):
     table: Callable[[Visit], ExportTable]
     in_workbook: bool = True
     """Whether it is also a sheet of the workbook."""
+
+
+def _reviews_download(visit: Visit) -> ExportTable:
+    rows = chain.from_iterable(visit.each_report(exports.review_rows))
+    return exports.reviews_table(rows, visit.overview.ranked)
 
 
 _PAGES = (
@@ -144,6 +151,7 @@ _PAGES = (
         template="progress/scorecards.html",
         permission=Viewer.can_view_scorecards,
         is_enabled=lambda config: config.scorecards,
+        from_report=panel_work_of,
         tab="Reviewers",
         file="reviewers.html",
         variants=Variants("reviewers/{list}-{page}.html", scorecards.scorecards_variants),
@@ -178,7 +186,8 @@ DOWNLOADS = (
     ),
     Download(
         name="reviews.csv",
-        table=lambda visit: exports.reviews_table(visit.review_rows()),
+        table=_reviews_download,
+        from_report=exports.review_rows,
         permission=Viewer.can_view_venue,
     ),
     Download(

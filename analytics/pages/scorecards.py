@@ -6,13 +6,14 @@ from datetime import datetime
 from enum import StrEnum
 from functools import cached_property
 
-from ...core.report import QueueEntry
 from ..progress.scorecards import (
     REVIEWS_TO_TELL,
     MedianReview,
+    PanelWork,
     ReviewerStanding,
     Scorecard,
     Timing,
+    panel_work_of,
     scorecards_of,
 )
 from ..triage.reviewer_bias import Leniency, leniencies_among
@@ -33,12 +34,15 @@ class ReviewerList(StrEnum):
 
 
 class Scorecards:
-    """Every reviewer's card, counted from `entries` alone, so that hidden papers leave no trace."""
+    """Every reviewer's card, counted from `panels` alone, so that hidden papers leave no trace."""
 
-    def __init__(self, entries: Sequence[QueueEntry], now: datetime | None) -> None:
-        self.entries = _by_number(entries)
-        self.usual = MedianReview.among(entries)
-        self.cards = scorecards_of(self.entries, self.usual, now)
+    def __init__(self, panels: Sequence[PanelWork | None], now: datetime | None) -> None:
+        self.is_awaited = None in panels
+        """Some reports were made before the venue turned scorecards on."""
+        # In the order of the submissions' numbers, the cards rank nobody.
+        self._panels = sorted(filter(None, panels), key=lambda p: (p.number or 0, p.submission_id))
+        self.usual = MedianReview.among(self._panels)
+        self.cards = scorecards_of(self._panels, self.usual, now)
         self.standings = {card.id: card.standing() for card in self.cards}
         thanks, look = (
             [card for card in self.cards if self.standings[card.id] is standing]
@@ -56,30 +60,18 @@ class Scorecards:
     def too_few(self) -> int:
         return list(self.standings.values()).count(ReviewerStanding.TOO_FEW)
 
-    @property
-    def is_awaited(self) -> bool:
-        """Whether some reports were made before the venue turned scorecards on."""
-        return any(entry.conduct is None for entry in self.entries)
-
     @cached_property
     def leniencies(self) -> dict[str, Leniency]:
         """Each reviewer's leniency, on the scale on which they have rated most."""
         ratings: dict[str, list[tuple[str, str, str, float]]] = defaultdict(list)
         variances = {}
-        for entry in self.entries:
-            conduct, placing = entry.conduct, entry.placing
-            if conduct and conduct.variances and placing:
-                variances[placing.scale_id] = conduct.variances
-                writers = {task.review_id: task.person.id for task in entry.workflow.tasks}
-                ratings[placing.scale_id] += [
-                    (
-                        entry.submission_id,
-                        entry.track,
-                        writers.get(one.review_id, ""),
-                        placing.direction * one.rating,
-                    )
-                    for one in conduct.reviews
-                    if one.rating is not None
+        for panel in self._panels:
+            if panel.variances:
+                variances[panel.scale_id] = panel.variances
+                ratings[panel.scale_id] += [
+                    (panel.submission_id, panel.track, one.reviewer_id, panel.direction * rating)
+                    for one in panel.reviews
+                    if one.facts and (rating := one.facts.rating) is not None
                 ]
         best: dict[str, Leniency] = {}
         for scale_id in filter(ratings.get, variances):
@@ -92,10 +84,7 @@ class Scorecards:
         return ListPage(self.reviewer_lists[reviewer_list], number, CARDS_A_PAGE)
 
     def first_reviewer_list(self) -> ReviewerList:
-        return next(
-            (reviewer_list for reviewer_list in ReviewerList if self.reviewer_lists[reviewer_list]),
-            ReviewerList.ALL,
-        )
+        return next(filter(self.reviewer_lists.get, ReviewerList), ReviewerList.ALL)
 
 
 def scorecards_page(visit: Visit, args: Args) -> Context:
@@ -125,16 +114,11 @@ def scorecards_download(visit: Visit) -> ExportTable:
 
 
 def _scorecards_in(visit: Visit) -> Scorecards:
-    return Scorecards(visit.queue_with_reviews(), visit.now)
-
-
-def _by_number(entries: Sequence[QueueEntry]) -> list[QueueEntry]:
-    """Sort by submission number, so that the order of the cards ranks nobody."""
-    return sorted(entries, key=lambda entry: (entry.number or 0, entry.submission_id))
+    return Scorecards(list(visit.each_report(panel_work_of)), visit.now)
 
 
 def _gravest_first(card: Scorecard) -> tuple[int, int]:
-    return -len(card.grave_findings()), -sum(card.patterns().values())
+    return -card.grave_findings(), -sum(card.patterns().values())
 
 
 COLUMNS = (
@@ -152,14 +136,12 @@ def scorecards_table(scorecards: Scorecards, *, show_names: bool) -> ExportTable
 
 def _row(card: Scorecard, scorecards: Scorecards, show_names: bool) -> Row:
     first, grades = card.assignments[0], card.grades
-    label = f"{first.task.person.signature or 'A reviewer'} on {first.entry.submission_id}"
+    label = f"{first.review.signature or 'A reviewer'} on {first.panel.submission_id}"
     row: Row = dict.fromkeys(COLUMNS) | {
         "reviewer": (show_names and card.name) or label,
-        "email": max(assignment.task.person.email for assignment in card.assignments)
-        if show_names
-        else None,
+        "email": card.email if show_names else None,
         "list": scorecards.standings[card.id],
-        "submissions": ";".join(assignment.entry.submission_id for assignment in card.assignments),
+        "submissions": ";".join(assignment.panel.submission_id for assignment in card.assignments),
         "reviews": len(card.reviews),
         "full_reviews": card.full_reviews if scorecards.usual.words else None,
         "responses": len(card.replies),

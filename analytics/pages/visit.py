@@ -12,10 +12,9 @@ from urllib.parse import quote, urlencode
 
 from ...core.config import VenueConfig
 from ...core.permissions import ChairRole, Viewer
-from ...core.report import QueueEntry, Report
+from ...core.report import Report
 from ..decisions.counts import Results, result_of
 from ..progress.overview import Overview
-from .exports import Row
 
 Value = TypeVar("Value")
 Choice = TypeVar("Choice", bound=StrEnum)
@@ -66,14 +65,6 @@ class Visit(ABC):
     def results(self) -> Results:
         """Where each active submission stands, going by the platform's decisions."""
         return {e.submission_id: result_of(e.decision, e.accepted) for e in self.overview.active}
-
-    def queue_with_reviews(self) -> Sequence[QueueEntry]:
-        """Return the queue with the facts about each review, which few pages need."""
-        return self.overview.ranked
-
-    @abstractmethod
-    def review_rows(self) -> list[Row]:
-        """Return the rows of `reviews.csv`."""
 
     @abstractmethod
     def from_reports(

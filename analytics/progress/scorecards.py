@@ -1,17 +1,16 @@
 """Sums up how each reviewer did their work. What they thought of a submission never counts."""
 
 from collections import defaultdict
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from datetime import datetime, timedelta
 from enum import StrEnum
 from statistics import median, median_high
 from typing import NamedTuple
 
-from ...core.records import Status
-from ...core.report import Conduct, QueueEntry, Reason, Report, ReviewFacts
+from ...core.report import Conduct, Reason, Report, ReviewFacts
 from ...core.venue import Thread
-from ...core.workflow import Owed, Task
+from ...core.workflow import Owed
 from ..triage.audit_flags import checks_of
 from ..triage.reviewer_bias import ReviewerBias
 from ..triage.thresholds import FlagThresholds, word_count
@@ -46,7 +45,7 @@ def with_findings_renewed(report: Report) -> Report:
     if report.conduct is None:
         return report
     pairs = zip(report.conduct.reviews, report.paper.threads, strict=True)
-    reviews = tuple(replace(facts, findings=_findings(report, thread)) for facts, thread in pairs)
+    reviews = tuple(facts._replace(findings=_findings(report, thread)) for facts, thread in pairs)
     return replace(report, conduct=replace(report.conduct, reviews=reviews))
 
 
@@ -108,6 +107,67 @@ def _latecomers(report: Report) -> tuple[str, ...]:
     return tuple(late)
 
 
+class AssignedReview(NamedTuple):
+    """One review that one person was to write.
+
+    The page decodes one for every review in the venue, and a flat tuple is quickest.
+    """
+
+    reviewer_id: str
+    """Their pseudonym. Empty where the source doesn't tell who it is."""
+    signature: str
+    name: str
+    email: str
+    due: datetime | None
+    done_at: datetime | None
+    is_excused: bool
+    facts: ReviewFacts | None
+    """None where it has not come."""
+
+
+class PanelWork(NamedTuple):
+    """All that the scorecards need to know of one submission."""
+
+    submission_id: str
+    number: int | None
+    track: str
+    scale_id: str
+    direction: int
+    variances: tuple[float, float, float] | None
+    reviews: tuple[AssignedReview, ...]
+
+
+def panel_work_of(report: Report) -> PanelWork | None:
+    """Take what the scorecards need from a report. It is None if they were off when it was made."""
+    paper, conduct = report.paper, report.conduct
+    if conduct is None:
+        return None
+    written = {facts.review_id: facts for facts in conduct.reviews}
+    reviews = (
+        AssignedReview(
+            reviewer_id=task.person.id,
+            signature=task.person.signature,
+            name=task.person.name,
+            email=task.person.email,
+            due=task.due,
+            done_at=task.done_at,
+            is_excused=bool(task.excuse) or task.person.id in conduct.latecomers,
+            facts=written.get(task.review_id or ""),
+        )
+        for task in report.workflow.tasks
+        if task.owes is Owed.REVIEW and (task.is_done or paper.is_active)
+    )
+    return PanelWork(
+        submission_id=paper.id,
+        number=paper.submission.number,
+        track=paper.submission.track,
+        scale_id=paper.scale.id,
+        direction=paper.scale.direction,
+        variances=conduct.variances,
+        reviews=tuple(reviews),
+    )
+
+
 class Timing(StrEnum):
     ON_TIME = "on time"
     LATE = "late"
@@ -133,12 +193,10 @@ class ReviewerStanding(StrEnum):
 
 
 class GradedAssignment(NamedTuple):
-    """One review that one person was to write."""
+    """An assigned review, judged at one moment and against the venue's other reviews."""
 
-    entry: QueueEntry
-    task: Task
-    facts: ReviewFacts | None
-    """None where it has not come."""
+    panel: PanelWork
+    review: AssignedReview
     timing: Timing
     is_full: bool
     """It has at least the median number of words, and of points made."""
@@ -159,12 +217,15 @@ class Scorecard:
     @property
     def name(self) -> str:
         """The reviewer's name, or else their address. Empty if the input was read without names."""
-        people = [assignment.task.person for assignment in self.assignments]
-        return max(one.name for one in people) or max(one.email for one in people)
+        return max(one.review.name for one in self.assignments) or self.email
+
+    @property
+    def email(self) -> str:
+        return max(one.review.email for one in self.assignments)
 
     @property
     def reviews(self) -> list[ReviewFacts]:
-        return [assignment.facts for assignment in self.assignments if assignment.facts]
+        return [one.review.facts for one in self.assignments if one.review.facts]
 
     @property
     def full_reviews(self) -> int:
@@ -182,14 +243,8 @@ class Scorecard:
     def timed(self, timing: Timing) -> int:
         return sum(assignment.timing is timing for assignment in self.assignments)
 
-    def grave_findings(self) -> list[tuple[GradedAssignment, Reason]]:
-        return [
-            (assignment, reason)
-            for assignment in self.assignments
-            if assignment.facts
-            for reason in assignment.facts.findings
-            if reason in GRAVE
-        ]
+    def grave_findings(self) -> int:
+        return sum(reason in GRAVE for facts in self.reviews for reason in facts.findings)
 
     def patterns(self) -> dict[Lapse, int]:
         """Count the lapses that recur, and that occur in at least half of their assignments."""
@@ -198,21 +253,22 @@ class Scorecard:
         return {one: lapses.count(one) for one in lapses if lapses.count(one) >= least}
 
     def standing(self) -> ReviewerStanding:
-        is_clean = not [t for t in self.assignments if t.lapses or (t.facts and t.facts.findings)]
-        if not is_clean and (self.grave_findings() or self.patterns()):
+        reviews = self.reviews
+        faults = [one.lapses for one in self.assignments] + [facts.findings for facts in reviews]
+        if any(faults) and (self.grave_findings() or self.patterns()):
             return ReviewerStanding.LOOK
-        if (written := len(self.reviews)) < REVIEWS_TO_TELL:
+        if len(reviews) < REVIEWS_TO_TELL:
             return ReviewerStanding.TOO_FEW
-        return (
-            ReviewerStanding.THANKS
-            if is_clean and self._stands_out(written)
-            else ReviewerStanding.ORDINARY
-        )
+        if not any(faults) and self._stands_out(len(reviews)):
+            return ReviewerStanding.THANKS
+        return ReviewerStanding.ORDINARY
 
     def _stands_out(self, written: int) -> bool:
         """Tell whether two reviews in three are full or graded high, and they mostly replied."""
         notable = sum(
-            t.is_full or (t.facts is not None and t.facts.grade == 1) for t in self.assignments
+            one.is_full or one.review.facts.grade == 1
+            for one in self.assignments
+            if one.review.facts
         )
         return 3 * notable >= 2 * written and 2 * sum(replies := self.replies) >= len(replies)
 
@@ -225,8 +281,8 @@ class MedianReview:
     points: float
 
     @classmethod
-    def among(cls, entries: Sequence[QueueEntry]) -> "MedianReview":
-        reviews = [facts for e in entries if e.conduct for facts in e.conduct.reviews]
+    def among(cls, panels: Iterable[PanelWork]) -> "MedianReview":
+        reviews = [review.facts for panel in panels for review in panel.reviews if review.facts]
         words, points = [one.words for one in reviews], [one.points for one in reviews]
         return cls(median(words or [0]), median(points or [0]))
 
@@ -235,41 +291,29 @@ class MedianReview:
 
 
 def scorecards_of(
-    entries: Sequence[QueueEntry], usual: MedianReview, now: datetime | None
+    panels: Iterable[PanelWork], usual: MedianReview, now: datetime | None
 ) -> list[Scorecard]:
     """Make a scorecard for each reviewer, in the order in which they first appear."""
     assignments: dict[str, list[GradedAssignment]] = defaultdict(list)
-    for entry in entries:
-        for assignment in _graded_assignments(entry, usual.is_reached_by, now):
-            assignments[assignment.task.person.id].append(assignment)
+    for panel in panels:
+        for review in panel.reviews:
+            if review.reviewer_id:
+                facts, timing = review.facts, _timing(review, now)
+                is_full = facts is not None and usual.is_reached_by(facts)
+                graded = GradedAssignment(panel, review, timing, is_full, _lapses(timing, facts))
+                assignments[review.reviewer_id].append(graded)
     return [Scorecard(id, own) for id, own in assignments.items()]
 
 
-def _graded_assignments(
-    entry: QueueEntry, is_full: Callable[[ReviewFacts], bool], now: datetime | None
-) -> Iterator[GradedAssignment]:
-    if entry.conduct is None:
-        return
-    written = {facts.review_id: facts for facts in entry.conduct.reviews}
-    for task in entry.workflow.tasks:
-        if task.owes is not Owed.REVIEW or not task.person.id:
-            continue
-        facts = written.get(task.review_id or "")
-        if facts or entry.status is Status.ACTIVE:
-            timing = _timing(task, task.person.id in entry.conduct.latecomers, now)
-            full = facts is not None and is_full(facts)
-            yield GradedAssignment(entry, task, facts, timing, full, _lapses(timing, facts))
-
-
-def _timing(task: Task, is_latecomer: bool, now: datetime | None) -> Timing:
-    moment = task.done_at if task.is_done else now
-    if not task.due or not moment:
+def _timing(review: AssignedReview, now: datetime | None) -> Timing:
+    moment = review.done_at if review.facts else now
+    if not review.due or not moment:
         return Timing.UNTIMED
-    if moment - task.due <= GRACE:
-        return Timing.ON_TIME if task.is_done else Timing.UNTIMED
-    if task.excuse or is_latecomer:
+    if moment - review.due <= GRACE:
+        return Timing.ON_TIME if review.facts else Timing.UNTIMED
+    if review.is_excused:
         return Timing.EXCUSED
-    return Timing.LATE if task.is_done else Timing.MISSING
+    return Timing.LATE if review.facts else Timing.MISSING
 
 
 def _lapses(timing: Timing, facts: ReviewFacts | None) -> tuple[Lapse, ...]:

@@ -5,16 +5,18 @@ new conflict holds at once, even while the stored reports lag behind.
 """
 
 from collections import Counter
-from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from datetime import UTC, datetime
+from typing import Any, TypeVar
 
 from sqlalchemy import Connection
 
 from ...analytics.decisions.pools import with_own_sides
-from ...analytics.pages.exports import Row, review_rows
+from ...analytics.pages.exports import review_rows
 from ...analytics.pages.today import Today, today_for
 from ...analytics.progress.overview import Overview
+from ...analytics.progress.scorecards import panel_work_of
 from ...analytics.triage.ranking import rank
 from ...core.db import jobs, submission_index
 from ...core.db.database import batches
@@ -35,13 +37,23 @@ from .stored_reports import (
     count_decisions,
     count_reports,
     entries_for,
+    load_mentions,
+    panel_work_for,
     reported_ids,
     reports_for,
     review_rows_for,
     whole_report,
 )
 
+Value = TypeVar("Value")
+
 _REPORTS_AT_ONCE = 200
+# These extracts are stored with each report. They hold no name that some of their readers may not
+# know: the rows name reviewers by their labels, and only program chairs have scorecards.
+_STORED_EXTRACTS: dict[object, Callable[[Connection, str, Views], dict[str, Any]]] = {
+    review_rows: review_rows_for,
+    panel_work_of: panel_work_for,
+}
 
 
 def venue_title(connection: Connection, venue: str) -> str:
@@ -87,29 +99,20 @@ class ChairView:
         related = submission_index.related(connection, self.venue, self.viewer)
         return any(rights.has_conflict for rights in self._rights(connection, related).values())
 
-    def queue(self, connection: Connection, *, with_reviews: bool = False) -> list[QueueEntry]:
-        """Return this chair's entries, most urgent first, without the flags that were handled.
+    def queue(self, connection: Connection) -> list[QueueEntry]:
+        """Return this chair's entries, most urgent first, without the flags that were handled."""
+        return self.queue_and_awaited(connection)[0]
 
-        Only `with_reviews` do they have `REVIEW_FIELDS` and the tasks that are done.
-        """
-        return self.queue_and_awaited(connection, with_reviews=with_reviews)[0]
-
-    def awaited(self, connection: Connection) -> set[str]:
-        """Return the ids of this chair's submissions whose report is still to come."""
+    def queue_and_awaited(self, connection: Connection) -> tuple[list[QueueEntry], set[str]]:
+        """Return the queue, and the ids of the submissions whose report is still to come."""
         views = self._views(connection)
-        return views.keys() - entries_for(connection, self.venue, views).keys()
-
-    def queue_and_awaited(
-        self, connection: Connection, *, with_reviews: bool = False
-    ) -> tuple[list[QueueEntry], set[str]]:
-        """Return what `queue` and `awaited` return, from one reading."""
-        views = self._views(connection)
-        entries = entries_for(connection, self.venue, views, with_reviews=with_reviews)
+        entries = entries_for(connection, self.venue, views)
         # These entries differ from the stored ones, so they are made from the whole reports.
         with_requests = entries.keys() & load_requests(connection, self.venue).keys()
-        to_load = {id: views[id] for id in self._mentioning_hidden(connection, entries)}
+        to_load = self._mentioning_hidden(connection, views)
         to_load |= {id: views[id] for id in with_requests}
-        entries = {id: entry for id, entry in entries.items() if id not in to_load}
+        for id in to_load:
+            entries.pop(id, None)
         for id, steps in load_steps(connection, self.venue).items():
             if id in entries and entries[id].is_active:
                 flags = with_case_status(entries[id].flags, steps, views[id].audience)
@@ -161,16 +164,25 @@ class ChairView:
             reports = self._load(connection, views)
             yield from (reports[id] for id in sorted(reports))
 
-    def review_rows(self, connection: Connection) -> Iterator[Row]:
-        """Yield this chair's rows of `reviews.csv`, in the order of the submissions' ids."""
-        for views in _in_batches(self._views(connection)):
-            entries = entries_for(connection, self.venue, views)
-            to_redact = {id: views[id] for id in self._mentioning_hidden(connection, entries)}
-            as_stored = {id: views[id] for id in entries.keys() - to_redact.keys()}
-            rows = review_rows_for(connection, self.venue, as_stored)
+    def each_report(
+        self, connection: Connection, extract: Callable[[Report], Value]
+    ) -> Iterator[Value]:
+        """Yield what `extract` takes from each of this chair's reports, in the order of ids.
+
+        Where its result is stored, a report is loaded only if something in it must be hidden.
+        """
+        if (load_stored := _STORED_EXTRACTS.get(extract)) is None:
+            yield from map(extract, self.reports(connection))
+            return
+        all_views = self._views(connection)
+        mentioning_hidden = self._mentioning_hidden(connection, all_views)
+        for views in _in_batches(all_views):
+            to_redact = {id: view for id, view in views.items() if id in mentioning_hidden}
+            as_stored = {id: view for id, view in views.items() if id not in to_redact}
+            found = load_stored(connection, self.venue, as_stored)
             for id, report in self._load(connection, to_redact).items():
-                rows[id] = list(review_rows(report))
-            yield from (row for id in sorted(rows) for row in rows[id])
+                found[id] = extract(report)
+            yield from (found[id] for id in sorted(found))
 
     def handled(self, connection: Connection, report: Report) -> dict[Flag, Handled]:
         """Return the report's flags that a chair has marked as handled, each with its mark."""
@@ -242,7 +254,8 @@ class ChairView:
 
         Their flags say how far chairs have got with cases and with requests for a revision.
         """
-        reports = reports_for(connection, self.venue, views)
+        if not (reports := reports_for(connection, self.venue, views)):
+            return {}
         mentioned = {id for report in reports.values() for id in report.mentions}
         others = load_submissions(connection, self.venue, mentioned)
         requests, steps = load_requests(connection, self.venue), load_steps(connection, self.venue)
@@ -257,17 +270,15 @@ class ChairView:
             reports[id] = report
         return reports
 
-    def _mentioning_hidden(
-        self, connection: Connection, entries: Mapping[str, QueueEntry]
-    ) -> list[str]:
-        """Find the entries whose flags rest on a submission that this chair can't read in full."""
-        mentioned = {id for entry in entries.values() for id in entry.mentions}
+    def _mentioning_hidden(self, connection: Connection, views: Views) -> dict[str, ReportView]:
+        """Keep the reports that point to a submission which this chair can't read in full."""
+        mentions = [pair for pair in load_mentions(connection, self.venue) if pair[0] in views]
         readable = {
             id
-            for id, rights in self._rights(connection, mentioned).items()
+            for id, rights in self._rights(connection, {other for _, other in mentions}).items()
             if rights.disclosure(Audience.PROGRAM_CHAIRS) is Disclosure.ALL
         }
-        return [id for id, entry in entries.items() if not readable.issuperset(entry.mentions)]
+        return {id: views[id] for id, other in mentions if other not in readable}
 
 
 def _in_batches(views: Views) -> Iterator[Views]:

@@ -167,7 +167,7 @@ class Digest:
 def build_digest(connection: Connection, chair_view: ChairView) -> Digest | None:
     """Return the digest that this chair would get now, or None if there is nothing to tell."""
     told = last_digest(connection, chair_view)
-    queue, awaited = chair_view.queue_and_awaited(connection, with_reviews=True)
+    queue, awaited = chair_view.queue_and_awaited(connection)
     questions = question_news(connection, chair_view)
     news = _news(queue, told.standings, questions)
     today = chair_view.today(queue, len(awaited))
@@ -209,7 +209,7 @@ def news_of_sent_digest(
     if (row := connection.execute(select(sent_digests).filter_by(**key)).first()) is None:
         return None
     earlier = from_row(_Sent, row).earlier
-    entries = {e.submission_id: e for e in chair_view.queue(connection, with_reviews=True)}
+    entries = {e.submission_id: e for e in chair_view.queue(connection)}
     visible = (entries[id] for id in earlier if id in entries)
     return _news(visible, earlier, question_news(connection, chair_view))
 
@@ -266,9 +266,9 @@ def _item(entry: QueueEntry, before: EntrySnapshot, questions: dict[str, str]) -
         changes.append(f"{counted(added, 'new review')}.")
     if removed:
         changes.append(f"{counted(removed, 'review')} removed.")
-    writers = {task.review_id: task.person.signature for task in entry.workflow.tasks}
     if edited := [id for id, now in entry.wordings.items() if before.wordings.get(id, now) != now]:
-        names = phrasing.listed(writers.get(id) or "A reviewer" for id in edited)
+        writers = dict(zip(entry.wordings, entry.reviewers, strict=True))
+        names = phrasing.listed(writers[id] or "A reviewer" for id in edited)
         changes.append(f"{names} edited their {'review' if len(edited) == 1 else 'reviews'}.")
     if entry.ratings != before.ratings:
         earlier = f" (were {_ratings(before.ratings)})" if before.ratings else ""

@@ -14,7 +14,7 @@ from ...core.db.rows import from_row, save_rows, to_row
 from ...core.db.schema import reminders, revision_requests
 from ...core.permissions import Rights
 from ...core.records import Audience, Review
-from ...core.report import Flag, FlagStatus, QueueEntry, Reason, Report
+from ...core.report import Flag, FlagStatus, Reason, Report
 from ...core.venue import Thread
 from ...core.workflow import Owed
 
@@ -55,11 +55,11 @@ def message_key(submission_id: str, review_id: str) -> str:
     return digest(repr((submission_id, "revision", review_id)))[:20]
 
 
-def task_of_reviewer(entry: QueueEntry, review_id: str) -> PendingTask | None:
+def task_of_reviewer(report: Report, review_id: str) -> PendingTask | None:
     """Return the task of writing a review as pending again, so that its writer can be reminded."""
-    for task in entry.workflow.tasks:
+    for task in report.workflow.tasks:
         if task.owes is Owed.REVIEW and task.review_id == review_id:
-            return PendingTask(entry, replace(task, due=None, excuse=None), None)
+            return PendingTask(report.entry(), replace(task, due=None, excuse=None), None)
     return None
 
 

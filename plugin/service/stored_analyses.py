@@ -152,7 +152,7 @@ class ChairAnalysis:
     def _entries(self) -> dict[str, QueueEntry]:
         """Its submissions' entries. Don't use their line or flags, which count hidden ones."""
         views = dict.fromkeys(self.submission_ids, WHOLE)
-        return entries_for(self._connection, self._venue, views, with_reviews=True)
+        return entries_for(self._connection, self._venue, views)
 
 
 def needed_analyses(

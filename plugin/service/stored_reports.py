@@ -9,10 +9,10 @@ submission's texts are seldom stored twice. Callers decide who may see a view: s
 
 import zlib
 from collections import Counter, defaultdict
-from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping
 from contextlib import suppress
-from dataclasses import dataclass, fields, replace
-from typing import Any, NamedTuple, get_type_hints
+from dataclasses import dataclass, replace
+from typing import Any, NamedTuple
 
 import msgspec
 from pydantic import ValidationError
@@ -20,7 +20,6 @@ from pydantic_core import to_json
 from sqlalchemy import (
     ColumnElement,
     Connection,
-    LargeBinary,
     Select,
     Table,
     and_,
@@ -33,10 +32,18 @@ from sqlalchemy import (
 
 from ...analytics.pages.exports import Row, review_rows
 from ...analytics.pages.reports import Discussion
+from ...analytics.progress.scorecards import PanelWork, panel_work_of
 from ...core.codec import decode, digest, encode
 from ...core.db import search_index
 from ...core.db.database import batches
-from ...core.db.schema import draft_decisions, report_parts, report_views, reports, submissions
+from ...core.db.schema import (
+    draft_decisions,
+    report_mentions,
+    report_parts,
+    report_views,
+    reports,
+    submissions,
+)
 from ...core.records import Audience, Comment, Review, Status, Submission
 from ...core.report import QueueEntry, Report, ReviewFindings
 from ...core.venue import Paper
@@ -77,6 +84,7 @@ class EncodedReports:
         self._copies: list[dict[str, Any]] = []
         self._views: list[dict[str, Any]] = []
         self._parts: dict[tuple[str, str], bytes] = {}
+        self._mentions: set[tuple[str, str]] = set()
         self._texts: dict[tuple[str, str], set[Audience]] = defaultdict(set)
         for id in sorted(by_view[WHOLE].keys() & ids):
             distinct: list[Report] = []
@@ -98,7 +106,13 @@ class EncodedReports:
             {"submission_id": id, "digest": name, "payload": payload}
             for (id, name), payload in self._parts.items()
         ]
-        tables = {report_views: self._views, reports: self._copies, report_parts: parts}
+        mentions = [{"submission_id": id, "mentioned_id": other} for id, other in self._mentions]
+        tables = {
+            report_views: self._views,
+            reports: self._copies,
+            report_parts: parts,
+            report_mentions: mentions,
+        }
         for table, rows in tables.items():
             for batch in batches(sorted(ids)):
                 old = delete(table).filter_by(venue=venue).where(table.c.submission_id.in_(batch))
@@ -124,14 +138,25 @@ class EncodedReports:
             "paper_digest": encode(paper),
             "findings_digest": encode(_Findings(report.findings)),
             "rest_digest": encode(rest),
-            "rows_digest": to_json(list(review_rows(report)), inf_nan_mode="null"),
+            "rows_digest": to_json(review_rows(report), inf_nan_mode="null"),
         }
-        row = _columns_of(report.entry()) | {"copy": number}
+        entry = report.entry()
+        row = {
+            "submission_id": paper.id,
+            "copy": number,
+            "status": entry.status.value,
+            "decision": entry.decision,
+            "accepted": entry.accepted,
+            "recommendation": entry.recommendation,
+            "entry": _pack(entry),
+            "panel_work": _pack(panel_work_of(report)),
+        }
         for column, payload in parts.items():
             row[column] = name = digest(payload)
             if (paper.id, name) not in self._parts:
                 self._parts[paper.id, name] = zlib.compress(payload, _COMPRESSION_LEVEL)
         self._copies.append(row)
+        self._mentions.update((paper.id, other) for other in report.mentions)
 
 
 def text_of(note: Review | Comment) -> str:
@@ -140,27 +165,20 @@ def text_of(note: Review | Comment) -> str:
     return f"{note.text}\n{rest}".strip()
 
 
-def entries_for(
-    connection: Connection, venue: str, views: Views, *, with_reviews: bool = False
-) -> dict[str, QueueEntry]:
-    """Load each submission's row of the queue. Those that aren't ready are left out.
+def entries_for(connection: Connection, venue: str, views: Views) -> dict[str, QueueEntry]:
+    """Load each submission's row of the queue. Those that aren't ready are left out."""
+    return _unpacked(connection, venue, views, reports.c.entry, QueueEntry)
 
-    Most pages show nothing about single reviews, which would take longer to read than all else.
-    So the entries lack `REVIEW_FIELDS` and the tasks that are done, unless `with_reviews` is set.
-    """
-    columns = {name: reports.c[name] for name in _ENTRY_FIELDS}
-    if not with_reviews:
-        columns = {name: column for name, column in columns.items() if name not in REVIEW_FIELDS}
-        columns["workflow"] = reports.c.open_workflow
-    decoders = [(name, decoder) for name, decoder in _DECODERS.items() if name in columns]
-    entries = {}
-    for row in _rows(connection, venue, views, select(*columns.values())):
-        values = dict(zip(columns, row, strict=True))
-        with suppress(msgspec.ValidationError):
-            for name, decoder in decoders:
-                values[name] = decoder(values[name])
-            entries[values["submission_id"]] = msgspec.convert(values, QueueEntry)
-    return entries
+
+def panel_work_for(connection: Connection, venue: str, views: Views) -> dict[str, PanelWork | None]:
+    """Load what `panel_work_of` takes from each submission's report, without decoding that."""
+    return _unpacked(connection, venue, views, reports.c.panel_work, PanelWork | None)
+
+
+def load_mentions(connection: Connection, venue: str) -> list[tuple[str, str]]:
+    """Return pairs of ids: a submission, and another to which some copy of its report points."""
+    query = select(*report_mentions.c["submission_id", "mentioned_id"]).filter_by(venue=venue)
+    return [(id, other) for id, other in connection.execute(query)]
 
 
 class DecisionSummary(NamedTuple):
@@ -233,34 +251,28 @@ def count_reports(connection: Connection, venue: str) -> int:
 def forget_reports(connection: Connection, venue: str) -> None:
     """Delete all of a venue's reports, so that none is shown until workers have made it again."""
     search_index.erase(connection, venue)
-    for table in (report_views, reports, report_parts):
+    for table in (report_views, reports, report_parts, report_mentions):
         connection.execute(delete(table).filter_by(venue=venue))
 
-
-REVIEW_FIELDS = ("ratings_before", "wordings", "conduct")
-"""The fields of `QueueEntry` that only digests, scorecards and the analysis need."""
 
 _NO_SUBMISSION = Submission(id="")
 _COMPRESSION_LEVEL = 3
 
-# Each stored field of an entry has the column of its name. Nested values are stored as JSON.
-_ENTRY_FIELDS = [field.name for field in fields(QueueEntry) if field.name in reports.c]
-_JSON_FIELDS = [name for name in _ENTRY_FIELDS if isinstance(reports.c[name].type, LargeBinary)]
-# A page decodes these for every submission, which msgspec does in half of pydantic's time.
-_DECODERS: dict[str, Callable[[Any], object]] = {
-    name: msgspec.json.Decoder(kind, strict=False).decode
-    for name, kind in get_type_hints(QueueEntry).items()
-    if name in _JSON_FIELDS
-}
+
+def _pack(value: object) -> bytes:
+    """Encode a value that pages decode for every submission, in the form that is quickest."""
+    return msgspec.msgpack.encode(value, enc_hook=lambda number: number.item())  # NumPy's numbers
 
 
-def _columns_of(entry: QueueEntry) -> dict[str, Any]:
-    values = {name: getattr(entry, name) for name in _ENTRY_FIELDS}
-    pending = tuple(task for task in entry.workflow.tasks if not task.is_done)
-    values["open_workflow"] = replace(entry.workflow, tasks=pending)
-    for name, value in values.items():
-        if isinstance(reports.c[name].type, LargeBinary):
-            values[name] = to_json(value, inf_nan_mode="null")
+def _unpacked(
+    connection: Connection, venue: str, views: Views, column: ColumnElement[bytes], kind: object
+) -> dict[str, Any]:
+    values, unpack = {}, msgspec.msgpack.Decoder(kind).decode
+    for id, packed in _rows(connection, venue, views, select(reports.c.submission_id, column)):
+        try:
+            values[id] = unpack(packed)
+        except msgspec.DecodeError:
+            continue
     return values
 
 
@@ -278,9 +290,7 @@ def _parts(
         yield id, list(map(zlib.decompress, parts))
 
 
-def _rows(
-    connection: Connection, venue: str, views: Views, query: Select[Any]
-) -> Iterator[Sequence[Any]]:
+def _rows(connection: Connection, venue: str, views: Views, query: Select[Any]) -> Iterator[Any]:
     """Run a query of `reports` on the one copy of each report that was made for the given view."""
     is_the_copy = (
         reports.c[key] == report_views.c[key] for key in ("venue", "submission_id", "copy")

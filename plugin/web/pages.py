@@ -1,16 +1,17 @@
 """Serves the pages and downloads in `analytics/pages/registry.py`, each behind its permission."""
 
 from collections import defaultdict
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Generator, Iterator
 from contextlib import contextmanager
 from datetime import UTC, datetime
 from functools import cached_property, partial
+from itertools import chain
 
 from flask import Flask, Response, abort, request
 from sqlalchemy import Connection
 
 from ...analytics.decisions.counts import Results
-from ...analytics.pages.exports import Row, csv_chunks
+from ...analytics.pages.exports import csv_chunks
 from ...analytics.pages.registry import DOWNLOADS, PAGES, Download, Page, render_page
 from ...analytics.pages.visit import Context, NotReadyError, PageNotFoundError, Value, Visit
 from ...analytics.phrasing import counted
@@ -24,7 +25,7 @@ from ..service.chair_view import ChairView, Outstanding, outstanding_for, venue_
 from ..service.decisions import DraftDecisions
 from ..service.urls import page_path
 from .guards import requires
-from .installation import installation, reading
+from .installation import reading
 from .responses import message_page, session_context, url
 
 
@@ -78,12 +79,6 @@ class ServiceVisit(Visit):
     def results(self) -> Results:
         return self.draft_decisions.results if self.draft_decisions else super().results
 
-    def queue_with_reviews(self) -> list[QueueEntry]:
-        return self.chair_view.queue(self.connection, with_reviews=True)
-
-    def review_rows(self) -> list[Row]:
-        return list(self.chair_view.review_rows(self.connection))
-
     def from_reports(
         self, extract: Callable[[Report], Value], ids: list[str] | None = None
     ) -> dict[str, Value]:
@@ -91,7 +86,7 @@ class ServiceVisit(Visit):
         return {report.paper.id: extract(report) for report in reports}
 
     def each_report(self, extract: Callable[[Report], Value]) -> Iterator[Value]:
-        return map(extract, self.chair_view.reports(self.connection))
+        return self.chair_view.each_report(self.connection, extract)
 
     def render(self, template: str, context: Context) -> str:
         warning = {"venue_warning": describe_unfinished_import(self.connection, self.venue)}
@@ -166,16 +161,17 @@ def refuse_form(
 
 
 def _download(download: Download, chair_view: ChairView) -> Response:
-    with open_visit(chair_view) as visit:
-        if not download.is_open_to(visit):
-            abort(404)
-        visit.refuse_incomplete_download()
-    store = installation().store
-
-    def chunks() -> Iterator[str]:
-        with store.reading() as connection:
-            table = download.table(ServiceVisit(connection, chair_view))
+    def chunks() -> Generator[str, None, None]:
+        with open_visit(chair_view) as visit:
+            if not download.is_open_to(visit):
+                abort(404)
+            visit.refuse_incomplete_download()
+            table = download.table(visit)
             yield from csv_chunks(table.columns, table.rows)
 
-    headers = {"Content-Disposition": f"attachment; filename={download.name}"}
-    return Response(chunks(), mimetype="text/csv", headers=headers)
+    # The first chunk is made before the response begins, while the request can still be refused.
+    rest = chunks()
+    response = Response(chain([next(rest)], rest), mimetype="text/csv")
+    response.call_on_close(rest.close)
+    response.headers["Content-Disposition"] = f"attachment; filename={download.name}"
+    return response

@@ -76,7 +76,7 @@ def ask_for_revision(chair_view: ChairView) -> ResponseReturnValue:
     with open_visit(chair_view) as visit:
         report, thread, faults = _faulty_review(visit.connection, chair_view)
         is_connected = visit.is_connected
-    task = task_of_reviewer(report.entry(), thread.id) or abort(404)
+    task = task_of_reviewer(report, thread.id) or abort(404)
     wording = revision_wording(visit.venue_name, chair_view.chair.role, faults)
     if request.method == "POST":
         wording = typed_wording()

@@ -12,8 +12,8 @@ def url(name, anchor="", **args):
     return args.get("id", name)
 
 
-def visit_of(entries=(), now=UNDATED, **config):
-    return FolderVisit("Venue", VenueConfig(**config), Overview(entries, now))
+def visit_of(entries=(), now=UNDATED, extracts=None, **config):
+    return FolderVisit("Venue", VenueConfig(**config), Overview(entries, now), extracts)
 
 
 def page_of(name, visit, url=url, **args):

@@ -45,6 +45,7 @@ from ...plugin.service.stored_reports import (
     ReportView,
     entries_for,
     reported_ids,
+    reports_for,
 )
 from .context import Context
 
@@ -183,16 +184,18 @@ def _is_hidden_from_a_program_chair(
 def _still_owed(connection: Connection, venue: str, key: str, letter: Letter) -> PendingTask | None:
     """Return the task if it is still pending. A rate limit can hold a reminder up for hours."""
     views = {letter.submission_id: ReportView(letter.audience)}
-    entries = entries_for(connection, venue, views, with_reviews=True).values()
+    report = reports_for(connection, venue, views).get(letter.submission_id)
     is_coming = jobs.is_pending(connection, venue, JobKind.REPORT, letter.submission_id)
-    if not entries and (is_coming or jobs.is_pending(connection, venue, JobKind.FIT)):
+    if report is None and (is_coming or jobs.is_pending(connection, venue, JobKind.FIT)):
         raise TryLaterError("The report is being made.", datetime.now(UTC) + _WAIT_FOR_REPORT)
+    if report is None:
+        return None
     if letter.review_id is not None:
         requests = load_requests(connection, venue).get(letter.submission_id, ())
-        is_wanted = any(request.review_id == letter.review_id for request in requests)
-        active = (entry for entry in entries if entry.is_active and is_wanted)
-        return next((task_of_reviewer(entry, letter.review_id) for entry in active), None)
-    tasks = pending_tasks_of(entries, None)
+        if report.paper.is_active and any(one.review_id == letter.review_id for one in requests):
+            return task_of_reviewer(report, letter.review_id)
+        return None
+    tasks = pending_tasks_of([report.entry()], None)
     return next((task for task in tasks if task.key == key and task.can_be_reminded), None)
 
 

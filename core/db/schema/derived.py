@@ -5,7 +5,6 @@ from sqlalchemy import (
     BigInteger,
     Boolean,
     Column,
-    Double,
     Index,
     Integer,
     LargeBinary,
@@ -33,49 +32,26 @@ predictions = Table(
     Column("used", Integer, nullable=False),
 )
 
-# Each distinct copy of a submission's report, with what the queue shows, sorts and filters by.
+# Each distinct copy of a submission's report. What a queue's order and counts rest on differs from
+# chair to chair, so they are worked out from `entry`, and only what SQL asks for has a column.
 reports = Table(
     "reports",
     metadata,
     Column("venue", Text, primary_key=True),
     Column("submission_id", Text, primary_key=True),
     Column("copy", Integer, primary_key=True),
-    Column("is_preliminary", Boolean, nullable=False),
-    Column("number", BigInteger),
-    Column("title", TypedText, nullable=False),
-    Column("track", TypedText, nullable=False),
     Column("status", Text, nullable=False),
-    Column("reviews", Integer, nullable=False),
-    Column("mean_rating", Double),
-    Column("distance", Double, nullable=False),
-    Column("p_accept_text", Double),
-    Column("p_accept", Double),
-    Column("p_cross", Double),
     Column("decision", TypedText, nullable=False),
     Column("accepted", Boolean),
     Column("recommendation", TypedText, nullable=False),
-    Column("side", Text),
-    Column("url", TypedText, nullable=False),
-    # The nested fields of `QueueEntry`, as JSON. A page reads only those that it needs.
-    Column("subject_areas", LargeBinary, nullable=False),
-    Column("ratings", LargeBinary, nullable=False),
-    Column("open_crossing", LargeBinary, nullable=False),
-    Column("flags", LargeBinary, nullable=False),
-    Column("signals", LargeBinary, nullable=False),
-    Column("concerns", LargeBinary, nullable=False),
-    Column("mentions", LargeBinary, nullable=False),
-    Column("placing", LargeBinary, nullable=False),
-    Column("open_workflow", LargeBinary, nullable=False),  # Without the tasks that are done.
     # The whole report and its rows of reviews.csv, in `report_parts`.
     Column("paper_digest", Text, nullable=False),
     Column("findings_digest", Text, nullable=False),
     Column("rest_digest", Text, nullable=False),
     Column("rows_digest", Text, nullable=False),
-    # Few pages need these. They come last, so that SQLite need not read past them.
-    Column("ratings_before", LargeBinary, nullable=False),
-    Column("wordings", LargeBinary, nullable=False),
-    Column("conduct", LargeBinary, nullable=False),
-    Column("workflow", LargeBinary, nullable=False),
+    # Its `QueueEntry`, and its `PanelWork` for the scorecards, in MessagePack.
+    Column("entry", LargeBinary, nullable=False),
+    Column("panel_work", LargeBinary, nullable=False),
 )
 
 # The compressed parts of reports. Copies of a report share the parts that are equal.
@@ -97,6 +73,15 @@ report_views = Table(
     Column("view", Text, primary_key=True),
     Column("copy", Integer, nullable=False),
     sqlite_with_rowid=False,
+)
+
+# The other submissions that a report's findings point to, which some chairs may not see.
+report_mentions = Table(
+    "report_mentions",
+    metadata,
+    Column("venue", Text, primary_key=True),
+    Column("submission_id", Text, primary_key=True),
+    Column("mentioned_id", Text, primary_key=True),
 )
 
 # Each review and comment in the reports. Its words are under its id in the venue's full-text

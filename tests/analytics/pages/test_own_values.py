@@ -18,7 +18,7 @@ def test_a_confidence_in_words_is_shown_in_words():
     report = report_on(*rated(6, confidence=1.0, confidence_words="An educated guess"))
     assert "confidence “An educated guess”" in page(report)
     assert "has low confidence." in page(report)
-    assert next(review_rows(report))["confidence_words"] == "An educated guess"
+    assert review_rows(report)[0]["confidence_words"] == "An educated guess"
 
 
 def test_the_numbers_of_a_scale_in_words_are_explained():

@@ -41,7 +41,7 @@ def test_text_stays_text_and_numbers_stay_numbers():
 
 
 def test_every_table_is_a_sheet_whose_submissions_link_to_their_forums():
-    reviews = reviews_table(list(review_rows(report_on(submission(), review(1)))))
+    reviews = reviews_table(review_rows(report_on(submission(), review(1))), [])
     chase = ExportTable(
         "chase", ["role", "submission_id"], [{"submission_id": id} for id in ("x", "p1")]
     )

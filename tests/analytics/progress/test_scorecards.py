@@ -11,7 +11,13 @@ from chairside.analytics.pages.scorecards import (
     Scorecards,
     scorecards_table,
 )
-from chairside.analytics.progress.scorecards import Lapse, ReviewerStanding, Timing, conduct_of
+from chairside.analytics.progress.scorecards import (
+    Lapse,
+    ReviewerStanding,
+    Timing,
+    conduct_of,
+    panel_work_of,
+)
 from chairside.analytics.triage.reviewer_bias import fit_reviewer_bias
 from chairside.analytics.triage.thresholds import FlagThresholds
 from chairside.core.audit import AuditFinding, Duplicate, Similarity
@@ -37,19 +43,22 @@ def written(who="kim", rating=6, on=5, text=PLAIN_TEXT * 2, ids=PAPERS):
     return [review(4, rating, id, on, text, reviewer_id=who, created=day(on)) for id in ids]
 
 
-def scorecards(*records, audit_findings=None):
+def panels(*records, audit_findings=None):
     whole = venue(*records, show_names=True)
-    thresholds, reviewer_bias, entries = FlagThresholds.of(whole), fit_reviewer_bias(whole), []
+    thresholds, reviewer_bias, work = FlagThresholds.of(whole), fit_reviewer_bias(whole), []
     for paper in whole.papers:
         report = flagged_report(whole, paper, thresholds)
         for id in report.findings.keys() & (audit_findings or {}).keys():
             report.findings[id] = ReviewFindings(
                 audit_findings=(AuditFinding(kind=audit_findings[id], span=(0, 9)),)
             )
-        entries.append(
-            replace(report, conduct=conduct_of(report, thresholds, reviewer_bias)).entry()
-        )
-    return Scorecards(entries, day(30))
+        conduct = conduct_of(report, thresholds, reviewer_bias)
+        work.append(panel_work_of(replace(report, conduct=conduct)))
+    return work
+
+
+def scorecards(*records, **more):
+    return Scorecards(panels(*records, **more), day(30))
 
 
 def kim(*records, **more):
@@ -157,9 +166,10 @@ def test_leniency_is_the_reviewer_bias_and_has_no_part_in_the_lists():
 @pytest.mark.parametrize("show_names", [True, False])
 def test_names_only_where_the_venue_shows_them(show_names):
     named = (assignment("kim", id, name="Kim <Example>") for id in PAPERS)
-    cards = scorecards(*papers(), *named, *written())
+    work = panels(*papers(), *named, *written())
+    cards, extracts = Scorecards(work, day(30)), {p.submission_id: {panel_work_of: p} for p in work}
     page = page_of(
-        "reviewers", visit_of(cards.entries, day(30), show_names=show_names), list="thanks"
+        "reviewers", visit_of([], day(30), extracts, show_names=show_names), list="thanks"
     )
     assert ("Kim" in page, "Kim &lt;Example&gt;" in page) == (show_names, show_names)
     assert "Reviewer 4" in page

@@ -221,7 +221,7 @@ def test_one_meta_review_under_two_submissions_is_raised_on_both():
     assert audit(venue(*records, *pasted).papers).keys() >= {"p1-meta", "p2-meta"}
     report, flags = assessed(*records, *pasted)
     assert flags[Reason.META_REVIEW_COPIED].text.endswith("with that of submission #2.")
-    assert (report.entry().mentions, CHOIRS.title in page(report)) == (("p2",), True)
+    assert (report.mentions, CHOIRS.title in page(report)) == ({"p2"}, True)
 
 
 def test_an_area_chairs_template_is_no_copy():

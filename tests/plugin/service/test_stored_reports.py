@@ -1,6 +1,7 @@
 import random
 from dataclasses import replace
 
+import msgspec
 import pytest
 from sqlalchemy import func, select, update
 from support.committee import ROLES, Committee, words
@@ -8,6 +9,7 @@ from support.factories import day, decision
 from support.openreview import VENUE
 
 from chairside.analytics.pages.exports import review_rows
+from chairside.analytics.progress.scorecards import panel_work_of
 from chairside.core.db import schema
 from chairside.core.db.venues import load_submissions
 from chairside.core.permissions import Chair, ChairRole
@@ -46,12 +48,7 @@ def test_a_report_and_its_entry_come_back_as_they_were_stored(service):
     store(service, {WHOLE: {"p2": report}})
     with service.store.reading() as connection:
         assert reports_for(connection, VENUE, {"p2": WHOLE}) == {"p2": report}
-        full = entries_for(connection, VENUE, {"p2": WHOLE}, with_reviews=True)["p2"]
-        brief = entries_for(connection, VENUE, {"p2": WHOLE})["p2"]
-    assert full == report.entry() and full.is_preliminary
-    assert full.workflow.tasks and all(task.is_done for task in full.workflow.tasks)
-    workflow = replace(full.workflow, tasks=())
-    assert brief == replace(full, workflow=workflow, wordings={}, ratings_before=(), conduct=None)
+        assert entries_for(connection, VENUE, {"p2": WHOLE}) == {"p2": report.entry()}
 
 
 def test_views_share_equal_copies_and_copies_share_their_texts(service):
@@ -69,20 +66,24 @@ def test_views_share_equal_copies_and_copies_share_their_texts(service):
 def test_an_entry_that_no_longer_decodes_is_awaited(service):
     with service.store.writing() as connection:
         damaged = update(schema.reports).filter_by(submission_id="p2")
-        connection.execute(damaged.values(flags=b'{"of": "another shape"}'))
-    assert service.read(service.chair_view("pat").awaited) == {"p2"}
+        connection.execute(damaged.values(entry=msgspec.msgpack.encode({"of": "another shape"})))
+    assert service.read(service.chair_view("pat").queue_and_awaited)[1] == {"p2"}
     assert "1 report is still being made" in words(service.get("pat", ""))
 
 
-def test_each_chairs_stored_review_rows_are_those_of_their_reports(service):
+def test_what_is_stored_of_each_chairs_reports_is_what_those_give(service):
+    service.configure("scorecards = true")
     service.add(replace(decision(True, "p2"), audience=Audience.PROGRAM_CHAIRS))
     service.add(*service.reviews(3, (9,), at=day(30), rating_audience=Audience.PROGRAM_CHAIRS))
     service.settle()
     for person in ROLES:
         chair_view = service.chair_view(person)
         with service.store.reading() as connection:
-            rows = [row for report in chair_view.reports(connection) for row in review_rows(report)]
-            assert list(chair_view.review_rows(connection)) == rows != []
+            reports = list(chair_view.reports(connection))
+            extracts = [review_rows, *[panel_work_of] * chair_view.viewer.can_view_scorecards()]
+            for extract in extracts:
+                stored = list(chair_view.each_report(connection, extract))
+                assert stored == list(map(extract, reports)) and any(stored)
 
 
 def test_searching_the_index_gives_the_rights_that_asking_about_every_submission_gives():
