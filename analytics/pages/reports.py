@@ -18,7 +18,7 @@ from ..phrasing import number
 from ..triage.audit_flags import BREACHES, audit_findings_of, submission_name
 from ..triage.ranking import Urgency, count_reasons, tier
 from .cases import explains_ethics
-from .concerns import FATES, ConcernView
+from .concerns import ConcernView
 from .exports import SignalColumn, signal_columns
 from .filters import choices_for
 from .queue_view import QueueView
@@ -53,6 +53,7 @@ def queue_page(visit: Visit, args: Args) -> Context:
         signals=signal_columns(ranked),
     )
     return {
+        "overview": visit.overview,
         "rows": ranked,
         "view": QueueView(ranked, args),
         "columns": columns,
@@ -84,7 +85,6 @@ def submission_context(report: Report) -> Context:
         "scale_description": describe_scale(report),
         "line_description": describe_line(report),
         "concerns": ConcernView(report),
-        "fates": FATES,
         "discussion": Discussion(report.paper),
         "edits": {thread.id: edits_since_rebuttal(thread) for thread in report.paper.threads},
         "explains_ethics": explains_ethics,

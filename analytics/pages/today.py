@@ -13,7 +13,6 @@ from ..decisions.counts import Results, State
 from ..phrasing import counted, duration, moment
 from ..progress.overview import Overview, reviews_missing
 from ..progress.tasks import ChaseList, Grouping
-from ..triage.ranking import Urgency, tier
 
 _READING = ("first", "revised", "faults", "cases")
 # What leads in each phase. Whatever a phase doesn't list is too early or too late for it.
@@ -140,9 +139,7 @@ def _gaps(overview: Overview) -> Iterator[str]:
         )
     elif not overview.now:
         yield "The input has no dates, so nobody can be shown as late."
-    elif overview.pending_tasks and all(
-        pending_task.task.due is None for pending_task in overview.pending_tasks
-    ):
+    elif overview.pending_tasks and not any(one.task.due for one in overview.pending_tasks):
         yield "No deadline is known. To see who is late, add the deadlines to the venue's settings."
     if any(pending_task.is_by_pseudonym for pending_task in overview.pending_tasks):
         yield "To see reviewers' names, turn them on in the venue's settings."
@@ -159,7 +156,7 @@ def _steps(overview: Overview, role: ChairRole) -> Iterator[Step]:
         rest = "with late work and no post for a week"
         yield Step("quiet", "Check on", quiet, "area chair", {"name": "area-chairs"}, rest)
     if role is ChairRole.PROGRAM_CHAIR and overview.has_area_chairs:
-        count = sum(e.is_open and e.workflow.needs_area_chair for e in overview.active)
+        count = len(overview.without_area_chair)
         link = {"name": "area-chairs", "anchor": "unchaired"}
         yield Step("unchaired", "Find an area chair for", count, "submission", link)
     if role is ChairRole.PROGRAM_CHAIR:
@@ -184,16 +181,9 @@ def _chasing(overview: Overview) -> Iterator[Step]:
 
 
 def _meta_reviews(overview: Overview, role: ChairRole, reader: Set[str]) -> Step:
-    pending_tasks, writes = (
-        overview.chase_lists[ChaseList.META_REVIEWS],
-        role is ChairRole.AREA_CHAIR,
-    )
-    if writes:
-        pending_tasks = [
-            pending_task
-            for pending_task in pending_tasks
-            if not _is_secondary(pending_task.entry, reader)
-        ]
+    pending_tasks = overview.chase_lists[ChaseList.META_REVIEWS]
+    if writes := role is ChairRole.AREA_CHAIR:
+        pending_tasks = [one for one in pending_tasks if not _is_secondary(one.entry, reader)]
     late = sum(pending_task.is_late for pending_task in pending_tasks)
     return Step(
         "meta_reviews",
@@ -210,23 +200,24 @@ def _is_secondary(entry: QueueEntry, reader: Set[str]) -> bool:
 
 
 def _what_to_read(overview: Overview) -> Iterator[Step]:
-    reasons = Counter(flag.reason.value for entry in overview.active for flag in entry.flags)
+    flagged = [entry for entry in overview.active if entry.flags]
+    reasons = Counter(flag.reason for entry in flagged for flag in entry.flags)
 
-    def step(name: str, reason: str, noun: str, rest: str) -> Step:
+    def step(name: str, reason: Reason, noun: str, rest: str) -> Step:
         return Step(name, "Check", reasons[reason], noun, _queue_link(reason=reason), rest)
 
-    yield step("at_odds", "meta_review_at_odds", "meta-review", "at odds with a clear panel")
-    yield step("departs", "decision_departs", "decision", "at odds with the area chair")
+    yield step("at_odds", Reason.META_REVIEW_AT_ODDS, "meta-review", "at odds with a clear panel")
+    yield step("departs", Reason.DECISION_DEPARTS, "decision", "at odds with the area chair")
     yield step("odd_decisions", Reason.DECISION_AT_ODDS, "decision", "at odds with the reviews")
     yield step("revised", Reason.REVISED, "submission", "with a review that was revised on request")
-    faulty = sum(any(map(_is_new_fault, entry.flags)) for entry in overview.active)
+    faulty = sum(any(map(_is_new_fault, entry.flags)) for entry in flagged)
     link = _queue_link(kind=FlagKind.REVIEW_FAULT)
     yield Step("faults", "Check", faulty, "submission", link, "with a fault in a review")
-    cases = (f for entry in overview.active for f in entry.flags if f.reason.kind is FlagKind.CASE)
+    cases = (flag for entry in flagged for flag in entry.flags if flag.reason.kind is FlagKind.CASE)
     unsettled = sum(flag.status is not FlagStatus.UPHELD for flag in cases)
     rest = "about problems that reviewers report with a paper"
     yield Step("cases", "Settle", unsettled, "open case", {"name": "cases"}, rest)
-    first = sum(tier(entry) is Urgency.FIRST for entry in overview.active)
+    first = sum(entry.look_first for entry in flagged)
     yield Step("first", "Look first at", first, "submission", _queue_link(tier="first"))
 
 

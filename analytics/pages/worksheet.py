@@ -25,7 +25,7 @@ from ..decisions.counts import (
 from ..decisions.pools import Pool, WorksheetList, WorksheetRow, pools_of
 from ..phrasing import line_origin, reviewer_name
 from ..triage.ranking import count_reasons
-from .concerns import ConcernView
+from .concerns import FATES, ConcernView
 from .exports import signal_columns
 from .filters import QueueFilter, choices_for, values_by_filter
 from .visit import Args, Context, ListPage, Visit, choice, page_number, values_of
@@ -133,6 +133,8 @@ def worksheet_page(visit: Visit, args: Args) -> Context:
         "pools": pools,
         "is_whole": is_whole,
         "view": view,
+        "preliminary": visit.overview.preliminary,
+        "fates": FATES,
         "key_quotes_by_id": visit.from_reports(key_quotes_of, shown),
         "is_filtered_by_script": is_filtered_by_script,
         "filter_values": filter_values,

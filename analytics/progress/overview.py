@@ -1,48 +1,74 @@
 """Counts the progress of one chair's submissions at one moment, in all and by area chair."""
 
-from collections import defaultdict
-from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, field
 from datetime import datetime, timedelta
 from functools import cached_property
 
-from ...core.records import UNDATED, Deadlines, Person, Status
+from ...core.records import UNDATED, Deadlines, Person
 from ...core.report import QueueEntry
 from ...core.workflow import Owed, Phase
-from ..triage.ranking import Urgency, tier
 from ..triage.thresholds import phase_at, usual_deadlines
 from .tasks import ChaseList, PendingTask, Shortage, pending_tasks_of, shortages_of
 
 QUIET_AFTER = timedelta(days=7)
 
 
-@dataclass(frozen=True, slots=True, kw_only=True)
+@dataclass(frozen=True, kw_only=True)
 class Workload:
     """One area chair's submissions, and what is still owed on them."""
 
     chair: Person
-    entries: list[QueueEntry]
+    entries: list[QueueEntry] = field(default_factory=list)
     """The active submissions, most urgent first. Those of a secondary chair are not counted."""
-    pending_tasks: list[PendingTask]
-    senior_area_chairs: list[str]
-    reviews_missing: int
-    meta_reviews_missing: int | None
-    """None where it is too early for them, or the input could not show them."""
-    look_first: int
-    open_flags: int
-    last_active: datetime | None
-    is_quiet: bool
-    """Something is late in the workload, and the chair has posted nothing for a week."""
+    pending_tasks: list[PendingTask] = field(default_factory=list)
+    quiet_since: datetime | None
+    """A chair whose last post is older than this has been quiet. None if that can't be told."""
+
+    @property
+    def senior_area_chairs(self) -> list[str]:
+        return sorted({one.name for e in self.entries for one in e.workflow.senior_area_chairs})
+
+    @property
+    def reviews_missing(self) -> int:
+        return sum(map(reviews_missing, self.entries))
+
+    @property
+    def meta_reviews_missing(self) -> int | None:
+        """How many are still owed. None where it is too early, or the input could not show it.
+
+        One that was written early doesn't show that the others are in.
+        """
+        written = [entry.workflow.has_meta_review for entry in self.entries if entry.is_open]
+        is_known = any(entry.workflow.has_meta_review is not None for entry in self.entries)
+        return written.count(False) or (0 if is_known and None not in written else None)
+
+    @property
+    def look_first(self) -> int:
+        return sum(entry.look_first for entry in self.entries)
+
+    @property
+    def open_flags(self) -> int:
+        return sum(len(entry.flags) for entry in self.entries)
+
+    @cached_property
+    def last_active(self) -> datetime | None:
+        posts = (entry.workflow.area_chair_active for entry in self.entries)
+        return max(filter(None, posts), default=None)
+
+    @cached_property
+    def is_quiet(self) -> bool:
+        """Whether something is late here, and the chair has posted nothing for a week."""
+        if self.quiet_since is None or not self.late:
+            return False
+        return self.last_active is None or self.last_active < self.quiet_since
 
     @property
     def late(self) -> int:
-        return sum(pending_task.is_late for pending_task in self.pending_tasks)
+        return sum(pending.is_late for pending in self.pending_tasks)
 
     def late_with(self, owes: Owed) -> int:
-        return sum(
-            pending_task.is_late and pending_task.task.owes == owes
-            for pending_task in self.pending_tasks
-        )
+        return sum(pending.is_late for pending in self.pending_tasks if pending.task.owes == owes)
 
 
 class Overview:
@@ -55,8 +81,13 @@ class Overview:
         self.ranked = ranked
         self.awaited = awaited
         """How many submissions are missing from `ranked`, as their reports are not made yet."""
-        self.active = [entry for entry in ranked if entry.status is Status.ACTIVE]
+        self.active = [entry for entry in ranked if entry.is_active]
         self.now = None if now == UNDATED else now
+
+    @cached_property
+    def preliminary(self) -> int:
+        """How many submissions are listed, although their reviews have not been read yet."""
+        return sum(entry.is_preliminary for entry in self.ranked)
 
     @cached_property
     def deadlines(self) -> Deadlines:
@@ -87,7 +118,31 @@ class Overview:
 
     @cached_property
     def workloads(self) -> list[Workload]:
-        return workloads_of(self.active, self.pending_tasks, self.now)
+        """The submissions of each area chair. Chairs who need a push come first."""
+        # Silence means something only where the source shows what any area chair has posted.
+        shows_posts = any(entry.workflow.area_chair_active for entry in self.active)
+        quiet_since = self.now - QUIET_AFTER if self.now and shows_posts else None
+        workloads: dict[str, Workload] = {}
+        for entry in self.active:
+            for chair in entry.workflow.area_chairs:
+                if chair.is_secondary:
+                    continue
+                if chair.id not in workloads:
+                    workloads[chair.id] = Workload(chair=chair, quiet_since=quiet_since)
+                workloads[chair.id].entries.append(entry)
+        for pending in self.pending_tasks:
+            for chair in pending.entry.workflow.area_chairs:
+                # A meta-review counts only for the chair who owes it.
+                is_theirs = (
+                    pending.task.owes is not Owed.META_REVIEW or pending.task.person.id == chair.id
+                )
+                if is_theirs and not chair.is_secondary:
+                    workloads[chair.id].pending_tasks.append(pending)
+        return sorted(workloads.values(), key=_most_behind_first)
+
+    @cached_property
+    def without_area_chair(self) -> list[QueueEntry]:
+        return [e for e in self.active if e.workflow.needs_area_chair and e.is_open]
 
     @cached_property
     def has_assignments(self) -> bool:
@@ -111,61 +166,10 @@ class Overview:
         return Overview(list(filter(is_theirs, self.ranked)), self.now or UNDATED, self.awaited)
 
 
-def workloads_of(
-    ranked: Iterable[QueueEntry], pending_tasks: Iterable[PendingTask], now: datetime | None
-) -> list[Workload]:
-    """Group the submissions by area chair. Chairs who need a push come first."""
-    chairs: dict[str, Person] = {}
-    entries: dict[str, list[QueueEntry]] = defaultdict(list)
-    shows_activity = False
-    for entry in ranked:
-        shows_activity |= entry.workflow.area_chair_active is not None
-        for chair in entry.workflow.area_chairs:
-            if entry.status is Status.ACTIVE and not chair.is_secondary:
-                chairs.setdefault(chair.id, chair)
-                entries[chair.id].append(entry)
-    owed: dict[str, list[PendingTask]] = defaultdict(list)
-    for pending_task in pending_tasks:
-        owed[pending_task.entry.submission_id].append(pending_task)
-    # Silence means something only where the source shows what any area chair has posted.
-    quiet_since = now - QUIET_AFTER if now and shows_activity else None
-    workloads = (_workload(chair, entries[id], owed, quiet_since) for id, chair in chairs.items())
-    return sorted(workloads, key=_most_behind_first)
-
-
 def _most_behind_first(workload: Workload) -> tuple[int, int, bool, int, str]:
     """Order by the chair's own late meta-reviews, and then by all that is late in their stack."""
     own = workload.late_with(Owed.META_REVIEW)
     return -own, -workload.late, not workload.is_quiet, -workload.look_first, workload.chair.name
-
-
-def _workload(
-    chair: Person,
-    entries: list[QueueEntry],
-    owed: dict[str, list[PendingTask]],
-    quiet_since: datetime | None,
-) -> Workload:
-    pending_tasks = [
-        pending_task
-        for entry in entries
-        for pending_task in owed.get(entry.submission_id, ())
-        if pending_task.task.owes is not Owed.META_REVIEW or pending_task.task.person.id == chair.id
-    ]
-    papers = [entry.workflow for entry in entries]
-    last_active = max(filter(None, (paper.area_chair_active for paper in papers)), default=None)
-    is_silent = quiet_since is not None and (last_active is None or last_active < quiet_since)
-    return Workload(
-        chair=chair,
-        entries=entries,
-        pending_tasks=pending_tasks,
-        senior_area_chairs=sorted({one.name for p in papers for one in p.senior_area_chairs}),
-        reviews_missing=sum(map(reviews_missing, entries)),
-        meta_reviews_missing=_meta_reviews_missing(entries),
-        look_first=sum(tier(entry) is Urgency.FIRST for entry in entries),
-        open_flags=sum(len(entry.flags) for entry in entries),
-        last_active=last_active,
-        is_quiet=is_silent and any(pending_task.is_late for pending_task in pending_tasks),
-    )
 
 
 def reviews_missing(entry: QueueEntry) -> int:
@@ -176,13 +180,3 @@ def reviews_missing(entry: QueueEntry) -> int:
     if not workflow.has_assignments:
         return max(workflow.reviews_wanted - entry.reviews, 0)
     return sum(task.owes is Owed.REVIEW and not task.is_done for task in workflow.tasks)
-
-
-def _meta_reviews_missing(entries: Sequence[QueueEntry]) -> int | None:
-    """Count the meta-reviews still owed, or return None if that can't be told.
-
-    One that was written early doesn't show that the others are in.
-    """
-    written = [entry.workflow.has_meta_review for entry in entries if entry.is_open]
-    is_known = any(entry.workflow.has_meta_review is not None for entry in entries)
-    return written.count(False) or (0 if is_known and None not in written else None)

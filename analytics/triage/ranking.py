@@ -6,7 +6,6 @@ from dataclasses import replace
 from enum import StrEnum
 
 from ...core.codec import digest
-from ...core.records import Status
 from ...core.report import Flag, FlagKind, FlagStatus, QueueEntry, Reason, Report
 from ...core.venue import Thread
 from ..phrasing import listed, reviewer_name
@@ -84,27 +83,24 @@ def rank(entries: Iterable[QueueEntry]) -> list[QueueEntry]:
     They lead it, behind only those that have no review at all after the deadline. The rest follow
     by urgency, and then by nearness to the acceptance line.
     """
-    ranked = sorted(
-        entries,
-        key=lambda entry: (
-            entry.status is not Status.ACTIVE,
-            -urgency(flag for flag in entry.flags if flag.status is not FlagStatus.WAITING),
-            entry.distance,
-            entry.number or 0,
-            entry.submission_id,
-        ),
-    )
+    ranked = sorted(entries, key=_most_urgent_first)
     active = sum(entry.is_active for entry in ranked)
     most = max(active // _LOOK_FIRST_ONE_IN, _LOOK_FIRST_IN_A_SMALL_VENUE)
-    needs = [_need_of_reading(entry) for entry in ranked]
-    urgent = [place for place, need in enumerate(needs) if need >= _LOOK_FIRST]
+    needs = {place: _need_of_reading(entry) for place, entry in enumerate(ranked) if entry.flags}
+    urgent = [place for place, need in needs.items() if need >= _LOOK_FIRST]
     first = dict.fromkeys(sorted(urgent, key=lambda place: -needs[place])[:most])
     rest = (entry for place, entry in enumerate(ranked) if place not in first)
     marked = [
         *(replace(ranked[place], look_first=True) for place in first),
         *(replace(entry, look_first=False) if entry.look_first else entry for entry in rest),
     ]
-    return sorted(marked, key=lambda entry: not _is_unreviewed(entry))
+    return sorted(marked, key=_is_unreviewed, reverse=True)
+
+
+def _most_urgent_first(entry: QueueEntry) -> tuple[bool, float, float, int, str]:
+    flags = [flag for flag in entry.flags if flag.status is not FlagStatus.WAITING]
+    weight = urgency(flags) if flags else 0
+    return not entry.is_active, -weight, entry.distance, entry.number or 0, entry.submission_id
 
 
 def _is_unreviewed(entry: QueueEntry) -> bool:

@@ -5,7 +5,7 @@ from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field, fields, replace
 from datetime import datetime
-from itertools import pairwise
+from itertools import groupby, pairwise
 from math import ceil
 from statistics import median, median_low
 from typing import Protocol
@@ -26,7 +26,10 @@ _MOSTLY_DONE = 0.5
 
 def usual_deadlines(of_each: Iterable[Deadlines]) -> Deadlines:
     """Return the venue's own deadlines: for each stage, the date that most submissions have."""
-    counts = Counter(of_each)
+    # Nearly all are equal, and comparing neighbours is much quicker than hashing their dates.
+    counts: Counter[Deadlines] = Counter()
+    for deadlines, run in groupby(of_each):
+        counts[deadlines] += len(list(run))
 
     def commonest(stage: str) -> datetime | None:
         dates: Counter[datetime] = Counter()
