@@ -21,7 +21,7 @@ _FEWEST_SUBMISSIONS = 30
 _SMALLEST_LEVEL, _MOST_LEVELS = 8, 200
 
 
-class ChairedOutcome(NamedTuple):
+class DecidedSubmission(NamedTuple):
     """How one rated submission is decided, and who is in charge of it."""
 
     pool: str
@@ -76,11 +76,13 @@ def compare_on_worksheet(
             sides = drafts.get(entry.submission_id), entry.accepted, entry.placing.is_recommended
             if (accepted := next((side for side in sides if side is not None), None)) is not None:
                 chairs = entry.workflow.area_chairs, entry.workflow.senior_area_chairs
-                outcomes.append(ChairedOutcome(entry.track, entry.mean_rating, accepted, *chairs))
+                outcomes.append(
+                    DecidedSubmission(entry.track, entry.mean_rating, accepted, *chairs)
+                )
     return compare_chairs(outcomes)
 
 
-def compare_chairs(outcomes: Sequence[ChairedOutcome]) -> list[ChairDifferences]:
+def compare_chairs(outcomes: Sequence[DecidedSubmission]) -> list[ChairDifferences]:
     """Compare the area chairs, and then the seniors. A role with too little data is left out."""
     ratings = np.array([outcome.rating for outcome in outcomes])
     levels = rating_levels(ratings, [outcome.pool for outcome in outcomes])

@@ -13,7 +13,7 @@ from statsmodels.regression.linear_model import WLS
 from statsmodels.stats.multitest import multipletests
 
 from ...core.venue import Paper
-from ..decisions.chair_differences import ChairedOutcome, compare_chairs, rating_levels
+from ..decisions.chair_differences import DecidedSubmission, compare_chairs, rating_levels
 from ..progress.tasks import named_chairs
 from .estimation import Coefficient, count, mean, regress
 from .frames import CycleFrames
@@ -306,10 +306,12 @@ def study_area_chairs(cycle: CycleFrames) -> StudyResult:
     return result
 
 
-def _outcome(paper: Paper) -> ChairedOutcome | None:
+def _outcome(paper: Paper) -> DecidedSubmission | None:
     recommended = paper.meta_review.accepts if paper.meta_review else None
     accepted = recommended if paper.accepted is None else paper.accepted
     if accepted is None or paper.mean_rating is None or not paper.is_active:
         return None
     submission = paper.submission
-    return ChairedOutcome(submission.track, paper.mean_rating, accepted, *named_chairs(submission))
+    return DecidedSubmission(
+        submission.track, paper.mean_rating, accepted, *named_chairs(submission)
+    )

@@ -12,7 +12,7 @@ from support.simulated_scores import simulate, with_threads
 from support.validity import acceptance_gaps, cycle_of, with_simulated_decisions
 
 from chairside.analytics.decisions.chair_differences import (
-    ChairedOutcome,
+    DecidedSubmission,
     compare_chairs,
     compare_on_worksheet,
 )
@@ -144,7 +144,7 @@ def test_the_spread_between_area_chairs_is_what_was_planted(ratings, spread):
 
 def test_one_surprising_decision_names_nobody():
     def outcome(place, rating, accepted):
-        return ChairedOutcome("", rating, accepted, [Person(id=str(place % 40))], [])
+        return DecidedSubmission("", rating, accepted, [Person(id=str(place % 40))], [])
 
     rejected = [outcome(place, 3, place == 0) for place in range(400)]
     (found,) = compare_chairs(rejected + [outcome(place, 8, True) for place in range(80)])
@@ -196,7 +196,7 @@ def test_the_worksheet_goes_by_draft_decisions_before_anything_else(ratings):
 def test_tracks_with_different_lines_make_no_difference_between_their_chairs():
     means = np.random.default_rng(0).integers(3, 9, 600)
     decided = [
-        ChairedOutcome(f"T{n % 2}", mean, mean >= 5 + 2 * (n % 2), [], [Person(id=str(n % 6))])
+        DecidedSubmission(f"T{n % 2}", mean, mean >= 5 + 2 * (n % 2), [], [Person(id=str(n % 6))])
         for n, mean in enumerate(means)
     ]
     (found,) = compare_chairs(decided)
