@@ -3,7 +3,8 @@
 PYTHONPATH=tests python benchmarks/progress_pages.py [--submissions 20000] [--home DIR]
 
 The venue is simulated: 200 reports are repeated, each time with other ids and people. There is an
-area chair for every 20 submissions, and as many reviewers as submissions.
+area chair for every 20 submissions, and as many reviewers as submissions. Each time ends with the
+response's last byte, before its garbage is collected.
 """
 
 import argparse
@@ -104,12 +105,14 @@ def measure(service: Service) -> None:
             for _ in range(1 + REPEATS):
                 start, cpu_start = time.perf_counter(), time.process_time()
                 response = browser.get(page_path(venue_slug(VENUE), "queue") + path)
+                size = len(response.data)  # A download is made as it is read.
                 seconds.append(time.perf_counter() - start)
                 cpu.append(time.process_time() - cpu_start)
+                response.close()
             print(
                 f"{person:4}{path[:34] or 'Today':36}{response.status_code}",
                 f"first {seconds[0]:5.2f} s (CPU {cpu[0]:.2f} s), then {median(seconds[1:]):.2f} s",
-                f"(CPU {median(cpu[1:]):.2f} s), {len(response.data) / 1e6:.2f} MB",
+                f"(CPU {median(cpu[1:]):.2f} s), {size / 1e6:.2f} MB",
             )
 
 

@@ -62,7 +62,7 @@ _LABELS = {
     AgendaTopic.TIED_CHAMPIONED: "Tied, with a champion",
     AgendaTopic.TIED_LUKEWARM: "Tied, with no champion",
     AgendaTopic.TIED_ADVISED_AGAINST: "Tied, and recommended for rejection",
-    AgendaTopic.NEAR_IN_DOUBT: "Near the line, with a doubt",
+    AgendaTopic.NEAR_IN_DOUBT: "Near the line, and the ratings may mislead",
     AgendaTopic.NEAR: "Near the line, with no recommendation",
 }
 
@@ -124,90 +124,90 @@ def shown_flags(entry: QueueEntry) -> list[Flag]:
     return sorted(flags, key=lambda flag: list(Reason).index(flag.reason))
 
 
-def agenda_item_of(case: RatedEntry) -> tuple[AgendaTopic, str] | None:
+def agenda_item_of(rated: RatedEntry) -> tuple[AgendaTopic, str] | None:
     """Return the first topic that applies, with its reason. None if there is nothing to discuss."""
-    business = _business_without_votes(case)
-    accept, reject = case.placing.final_votes
+    business = _business_without_votes(rated)
+    accept, reject = rated.placing.final_votes
     if not accept and not reject:
         return business
     votes = f"The final votes are {accept} to accept and {reject} to reject."
     # The ratings are from before the rebuttal, so they hold only if most of the votes agree.
-    votes_agree = accept > reject if case.side is Side.ABOVE else reject > accept
+    votes_agree = accept > reject if rated.side is Side.ABOVE else reject > accept
     if not votes_agree and (business is None or business[0] is AgendaTopic.NEAR):
-        return AgendaTopic.VOTES, f"It is {case.where}. {votes}"
+        return AgendaTopic.VOTES, f"It is {rated.where}. {votes}"
     return business and (business[0], f"{business[1]} {votes}")
 
 
-def _business_without_votes(case: RatedEntry) -> tuple[AgendaTopic, str] | None:
-    if why := _finding(case):
+def _business_without_votes(rated: RatedEntry) -> tuple[AgendaTopic, str] | None:
+    if why := _finding(rated):
         return AgendaTopic.FINDING, why
-    is_recommended = case.placing.is_recommended
-    if case.side is Side.TIED:
-        return _in_the_tie(case)
-    if is_recommended is not None and is_recommended != (case.side is Side.ABOVE):
+    is_recommended = rated.placing.is_recommended
+    if rated.side is Side.TIED:
+        return _in_the_tie(rated)
+    if is_recommended is not None and is_recommended != (rated.side is Side.ABOVE):
         advice = "acceptance" if is_recommended else "rejection"
-        return AgendaTopic.DISPUTE, f"It is {case.where}, and the meta-review recommends {advice}."
-    if not case.is_near:
+        return AgendaTopic.DISPUTE, f"It is {rated.where}, and the meta-review recommends {advice}."
+    if not rated.is_near:
         return None
-    if doubts := _doubts(case):
-        return AgendaTopic.NEAR_IN_DOUBT, f"It is {case.where}, but {listed(doubts)}."
+    if doubts := _doubts(rated):
+        return AgendaTopic.NEAR_IN_DOUBT, f"It is {rated.where}, but {listed(doubts)}."
     if is_recommended is None:
-        gap = number(abs(case.mean - case.line.mean))
-        return AgendaTopic.NEAR, f"It is only {gap} {case.side} the line."
+        gap = number(abs(rated.mean - rated.line.mean))
+        return AgendaTopic.NEAR, f"It is only {gap} {rated.side} the line."
     return None
 
 
-def _finding(case: RatedEntry) -> str:
+def _finding(rated: RatedEntry) -> str:
     """Describe a flag that could change the submission's outcome. Empty if there is none."""
-    flags = {flag.reason: flag.text for flag in unsettled_flags(case.entry)}
+    flags = {flag.reason: flag.text for flag in unsettled_flags(rated.entry)}
     found = [flags[reason] for reason in _AGAINST_THE_PAPER if reason in flags]
-    if found and (case.side is not Side.BELOW or case.is_near):
-        return f"It is {case.where}. {found[0]}"
+    if found and (rated.side is not Side.BELOW or rated.is_near):
+        return f"It is {rated.where}. {found[0]}"
     found = [flags[reason] for reason in _AGAINST_A_RATING if reason in flags]
-    if found and (case.is_near or _hangs_on_one_rating(case)):
-        return f"It is {case.where}, and one rating could change that. {found[0]}"
+    if found and (rated.is_near or _hangs_on_one_rating(rated)):
+        return f"It is {rated.where}, and one rating could change that. {found[0]}"
     return ""
 
 
-def _hangs_on_one_rating(case: RatedEntry) -> bool:
+def _hangs_on_one_rating(rated: RatedEntry) -> bool:
     """Tell whether it would leave its side of the line without its most extreme rating."""
-    ratings = case.worst_to_best
-    rest = ratings[:-1] if case.side is Side.ABOVE else ratings[1:]
-    return not rest or case.line.side_of(fmean(rest)) is not case.side
+    ratings = rated.worst_to_best
+    rest = ratings[:-1] if rated.side is Side.ABOVE else ratings[1:]
+    return not rest or rated.line.side_of(fmean(rest)) is not rated.side
 
 
-def _in_the_tie(case: RatedEntry) -> tuple[AgendaTopic, str]:
-    ratings = case.worst_to_best
+def _in_the_tie(rated: RatedEntry) -> tuple[AgendaTopic, str]:
+    ratings = rated.worst_to_best
     best, worst = number(ratings[-1]), number(ratings[0])
-    has_champion = case.past_the_line(ratings[-1]) >= _TAKES_A_SIDE
-    has_opponent = case.past_the_line(ratings[0]) <= -_TAKES_A_SIDE
+    has_champion = rated.past_the_line(ratings[-1]) >= _TAKES_A_SIDE
+    has_opponent = rated.past_the_line(ratings[0]) <= -_TAKES_A_SIDE
     why = {
         (True, True): f"It has a champion, at {best}, and an opponent, at {worst}.",
         (True, False): f"It has a champion, at {best}, and no firm opponent.",
         (False, True): f"It has an opponent, at {worst}, and no rating better than {best}.",
-        (False, False): "No reviewer feels strongly either way.",
+        (False, False): "No rating is far from the line.",
     }[has_champion, has_opponent]
-    if (surest := case.placing.surest_ratings) and best != worst:
+    if (surest := rated.placing.surest_ratings) and best != worst:
         who = "reviewer" if len(surest) == 1 else "reviewers"
         why += f" The most confident {who} gave {listed(map(number, surest))}."
-    if (is_recommended := case.placing.is_recommended) is None:
+    if (is_recommended := rated.placing.is_recommended) is None:
         return (AgendaTopic.TIED_CHAMPIONED if has_champion else AgendaTopic.TIED_LUKEWARM), why
     return (
         AgendaTopic.TIED_RECOMMENDED if is_recommended else AgendaTopic.TIED_ADVISED_AGAINST
     ), why
 
 
-def _doubts(case: RatedEntry) -> list[str]:
+def _doubts(rated: RatedEntry) -> list[str]:
     """List the reasons not to trust the side on which the mean rating puts it."""
-    doubts, panel, ratings = [], case.placing.panel, case.worst_to_best
-    if panel and panel.lean and case.line.side_of(panel.calibrated_mean) is not case.side:
+    doubts, panel, ratings = [], rated.placing.panel, rated.worst_to_best
+    if panel and panel.lean and rated.line.side_of(panel.calibrated_mean) is not rated.side:
         calibrated = number(panel.calibrated_mean, 1)
         doubts.append(f"its reviewers are {panel.lean}, and average ones would give {calibrated}")
-    if abs(ratings[-1] - ratings[0]) >= _FAR_APART * case.placing.span:
+    if abs(ratings[-1] - ratings[0]) >= _FAR_APART * rated.placing.span:
         doubts.append(f"its ratings run from {number(ratings[0])} to {number(ratings[-1])}")
-    reasons = {flag.reason for flag in case.entry.flags}
+    reasons = {flag.reason for flag in rated.entry.flags}
     if Reason.TOO_FEW_REVIEWS in reasons:
-        doubts.append(f"it has only {counted(case.entry.reviews, 'review')}")
+        doubts.append(f"it has only {counted(rated.entry.reviews, 'review')}")
     if Reason.MISMATCH in reasons:
         doubts.append("a rating is at odds with its text")
     return doubts

@@ -53,7 +53,7 @@ _LABELS = {
 
 class WorksheetRow(NamedTuple):
     entry: QueueEntry
-    case: RatedEntry | None = None
+    rated: RatedEntry | None = None
     """None without a rating or a line."""
     topic: AgendaTopic | None = None
     why: str = ""
@@ -61,8 +61,8 @@ class WorksheetRow(NamedTuple):
     def by_merit(self) -> tuple[tuple[float, ...], int, str]:
         """Return a sort key that puts the better rated first, and the unrated last."""
         mean, placing = self.entry.mean_rating, self.entry.placing
-        if self.case:
-            merit = self.case.merit()
+        if self.rated:
+            merit = self.rated.merit()
         else:
             merit = (-placing.direction * mean if placing and mean is not None else math.inf,)
         return merit, self.entry.number or 0, self.entry.submission_id
@@ -138,9 +138,9 @@ class Pool:
                 listing = WorksheetList.UNRATED if mean is None else WorksheetList.BY_RATING
             else:
                 side = self.side_at[mean]
-                case = RatedEntry(entry, entry.placing, line, mean, side, mean in near)
-                row = WorksheetRow(entry, case, *agenda_item_of(case) or ())
-                listing = WorksheetList.DISCUSS if row.topic else _listing_of(case)
+                rated = RatedEntry(entry, entry.placing, line, mean, side, mean in near)
+                row = WorksheetRow(entry, rated, *agenda_item_of(rated) or ())
+                listing = WorksheetList.DISCUSS if row.topic else _listing_of(rated)
                 if side is Side.TIED:
                     lists[WorksheetList.TIED].append(row)
             lists[listing].append(row)
@@ -215,10 +215,10 @@ def _own_line(
     return lines.decided
 
 
-def _listing_of(case: RatedEntry) -> WorksheetList:
-    if case.is_clear:
-        return WorksheetList(case.side)
-    return WorksheetList.JUST_ABOVE if case.side is Side.ABOVE else WorksheetList.JUST_BELOW
+def _listing_of(rated: RatedEntry) -> WorksheetList:
+    if rated.is_clear:
+        return WorksheetList(rated.side)
+    return WorksheetList.JUST_ABOVE if rated.side is Side.ABOVE else WorksheetList.JUST_BELOW
 
 
 def _name(group: Sequence[QueueEntry], *, is_all: bool) -> str:

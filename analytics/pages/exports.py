@@ -238,15 +238,15 @@ def area_chairs_table(overview: Overview) -> ExportTable:
 
 
 def _chase_rows(overview: Overview) -> Iterator[Row]:
-    for pending_task in most_pressing_first(overview.pending_tasks):
-        entry, task = pending_task.entry, pending_task.task
+    for pending in most_pressing_first(overview.pending_tasks):
+        entry, task = pending.entry, pending.task
         yield {
             "submission_id": entry.submission_id,
             "role": "area_chair" if task.owes is Owed.META_REVIEW else "reviewer",
-            "person": pending_task.who,
+            "person": pending.who,
             "owes": task.owes.value,
             "due": _as_time(task.due),
-            "days_late": pending_task.days_late,
+            "days_late": pending.days_late,
             "email": task.person.email,
             "announced": task.excuse and task.excuse.value,
             "number": entry.number,

@@ -18,7 +18,6 @@ from ..progress.tasks import (
     grouped,
     most_pressing_first,
 )
-from ..triage.ranking import Urgency, tier
 from .exports import as_csv
 from .today import lacking
 from .visit import Args, Context, ListPage, PageNotFoundError, Visit, choice, page_number
@@ -115,22 +114,20 @@ def submission_label(entry: QueueEntry) -> str:
     return entry.submission_id if entry.number is None else f"#{entry.number}"
 
 
-def submission_line(pending_task: PendingTask) -> str:
-    due = f"(due {moment(pending_task.task.due)})" if pending_task.task.due else ""
-    entry = pending_task.entry
+def submission_line(pending: PendingTask) -> str:
+    due = f"(due {moment(pending.task.due)})" if pending.task.due else ""
+    entry = pending.entry
     return " ".join(f"{submission_label(entry)} {entry.title} {due} {entry.url}".split())
 
 
-def salutation(pending_task: PendingTask) -> str:
+def salutation(pending: PendingTask) -> str:
     """Return the name to greet someone by. Their pseudonym would mean nothing to them."""
-    return pending_task.task.person.name or "colleague"
+    return pending.task.person.name or "colleague"
 
 
-def letter_for(pending_task: PendingTask, wording: ReminderWording) -> ReminderWording:
+def letter_for(pending: PendingTask, wording: ReminderWording) -> ReminderWording:
     """Fill in a message that the platform sends, to the anonymous name on one submission."""
-    return wording.filled_in(
-        pending_task.task.person.signature or salutation(pending_task), [pending_task]
-    )
+    return wording.filled_in(pending.task.person.signature or salutation(pending), [pending])
 
 
 def merge_file(wording: ReminderWording, pending_tasks: Iterable[PendingTask]) -> str:
@@ -146,7 +143,7 @@ def _letters(
         yield {
             "person": group[0].who,
             "email": group[0].task.person.email,
-            "submissions": " ".join(submission_label(pending_task.entry) for pending_task in group),
+            "submissions": " ".join(submission_label(pending.entry) for pending in group),
             "subject": letter.subject,
             "message": letter.message,
         }
@@ -207,9 +204,7 @@ def chase_variants(visit: Visit) -> list[Args]:
 
 
 def area_chairs_page(visit: Visit, args: Args) -> Context:
-    overview = visit.overview
-    unchaired = [e for e in overview.active if e.is_open and e.workflow.needs_area_chair]
-    return {"overview": overview, "unchaired": unchaired}
+    return {"overview": visit.overview, "unchaired": visit.overview.without_area_chair}
 
 
 def area_chair_page(visit: Visit, args: Args) -> Context:
@@ -224,7 +219,6 @@ def area_chair_page(visit: Visit, args: Args) -> Context:
         "overview": overview,
         "workload": workload,
         "pending_tasks": pending_tasks,
-        "is_urgent": lambda entry: tier(entry) is Urgency.FIRST,
         "reviews_missing": reviews_missing,
     }
 

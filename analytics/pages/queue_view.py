@@ -22,7 +22,7 @@ SortKey = Callable[[QueueEntry], Any]
 _SORT_KEYS: dict[str, SortKey] = {
     "submission": lambda entry: folded(plain(entry.title) or f"Submission {entry.submission_id}"),
     "mean_rating": lambda entry: entry.mean_rating,
-    "chance_to_accept": lambda entry: entry.p_accept if entry.is_active else None,
+    "chance_to_accept": lambda entry: entry.p_accept if entry.is_open else None,
     "chance_to_cross": lambda entry: entry.open_crossing and entry.open_crossing.probability,
     "decision": lambda entry: folded(entry.decision) or None,
 }

@@ -47,7 +47,7 @@ def queue_page(visit: Visit, args: Args) -> Context:
     columns = QueueColumns(
         has_tracks=len(tracks) > 1,
         has_area_chairs=len(area_chairs) > 1,
-        has_acceptance=any(entry.p_accept is not None for entry in ranked),
+        has_acceptance=any(entry.p_accept is not None and entry.is_open for entry in ranked),
         has_crossing=any(entry.open_crossing for entry in ranked),
         has_decisions=any(entry.decision for entry in ranked),
         signals=signal_columns(ranked),

@@ -141,7 +141,7 @@ def _gaps(overview: Overview) -> Iterator[str]:
         yield "The input has no dates, so nobody can be shown as late."
     elif overview.pending_tasks and not any(one.task.due for one in overview.pending_tasks):
         yield "No deadline is known. To see who is late, add the deadlines to the venue's settings."
-    if any(pending_task.is_by_pseudonym for pending_task in overview.pending_tasks):
+    if any(pending.is_by_pseudonym for pending in overview.pending_tasks):
         yield "To see reviewers' names, turn them on in the venue's settings."
     has_any = any(entry.workflow.has_meta_review for entry in overview.active)
     if overview.count_on(ChaseList.META_REVIEWS) and not has_any:
@@ -184,7 +184,7 @@ def _meta_reviews(overview: Overview, role: ChairRole, reader: Set[str]) -> Step
     pending_tasks = overview.chase_lists[ChaseList.META_REVIEWS]
     if writes := role is ChairRole.AREA_CHAIR:
         pending_tasks = [one for one in pending_tasks if not _is_secondary(one.entry, reader)]
-    late = sum(pending_task.is_late for pending_task in pending_tasks)
+    late = sum(pending.is_late for pending in pending_tasks)
     return Step(
         "meta_reviews",
         "Write" if writes else "Chase" if late else "Follow up",
@@ -206,7 +206,7 @@ def _what_to_read(overview: Overview) -> Iterator[Step]:
     def step(name: str, reason: Reason, noun: str, rest: str) -> Step:
         return Step(name, "Check", reasons[reason], noun, _queue_link(reason=reason), rest)
 
-    yield step("at_odds", Reason.META_REVIEW_AT_ODDS, "meta-review", "at odds with a clear panel")
+    yield step("at_odds", Reason.META_REVIEW_AT_ODDS, "meta-review", "at odds with the reviews")
     yield step("departs", Reason.DECISION_DEPARTS, "decision", "at odds with the area chair")
     yield step("odd_decisions", Reason.DECISION_AT_ODDS, "decision", "at odds with the reviews")
     yield step("revised", Reason.REVISED, "submission", "with a review that was revised on request")

@@ -167,7 +167,7 @@ class Overview:
 
 
 def _most_behind_first(workload: Workload) -> tuple[int, int, bool, int, str]:
-    """Order by the chair's own late meta-reviews, and then by all that is late in their stack."""
+    """Order by the chair's own late meta-reviews, and then by all that is late on their papers."""
     own = workload.late_with(Owed.META_REVIEW)
     return -own, -workload.late, not workload.is_quiet, -workload.look_first, workload.chair.name
 

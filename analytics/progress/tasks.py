@@ -302,13 +302,13 @@ def pending_tasks_of(entries: Iterable[QueueEntry], now: datetime | None) -> lis
 def most_pressing_first(pending_tasks: Iterable[PendingTask]) -> list[PendingTask]:
     """Sort by how short of reviews the submission is, and then by how long the task is overdue."""
 
-    def pressure(pending_task: PendingTask) -> tuple[int, timedelta, int, str]:
-        entry = pending_task.entry
-        is_review = pending_task.task.owes is Owed.REVIEW
+    def pressure(pending: PendingTask) -> tuple[int, timedelta, int, str]:
+        entry = pending.entry
+        is_review = pending.task.owes is Owed.REVIEW
         spare = min(entry.reviews - entry.workflow.reviews_wanted, 0) if is_review else 0
         return (
             spare,
-            -(pending_task.overdue or timedelta(0)),
+            -(pending.overdue or timedelta(0)),
             entry.number or 0,
             entry.submission_id,
         )
@@ -322,10 +322,10 @@ def grouped(pending_tasks: Iterable[PendingTask], by: Grouping) -> list[list[Pen
     A person whom the reader may not know forms one group on each submission.
     """
     groups: dict[object, list[PendingTask]] = defaultdict(list)
-    for pending_task in pending_tasks:
-        person, submission_id = pending_task.task.person, pending_task.entry.submission_id
+    for pending in pending_tasks:
+        person, submission_id = pending.task.person, pending.entry.submission_id
         own = person.id or (submission_id, person.signature)
-        groups[own if by is Grouping.PERSON else submission_id].append(pending_task)
+        groups[own if by is Grouping.PERSON else submission_id].append(pending)
     return list(groups.values())
 
 
@@ -347,13 +347,13 @@ def shortages_of(
 ) -> list[Shortage]:
     """Find the submissions that need an emergency reviewer, those that need most first."""
     owed: dict[str, list[PendingTask]] = defaultdict(list)
-    for pending_task in pending_tasks:
-        if pending_task.task.owes is Owed.REVIEW:
-            owed[pending_task.entry.submission_id].append(pending_task)
+    for pending in pending_tasks:
+        if pending.task.owes is Owed.REVIEW:
+            owed[pending.entry.submission_id].append(pending)
     found = []
     for entry in _short_of_reviews(entries, phase, now):
         waiting = owed.get(entry.submission_id, [])
-        lost = tuple(pending_task for pending_task in waiting if _is_given_up(pending_task, phase))
+        lost = tuple(pending for pending in waiting if _is_given_up(pending, phase))
         needed = entry.workflow.reviews_wanted - entry.reviews - (len(waiting) - len(lost))
         if needed > 0:
             found.append(Shortage(entry, needed, lost))
@@ -376,11 +376,11 @@ def _short_of_reviews(
                 yield entry
 
 
-def _is_given_up(pending_task: PendingTask, phase: Phase) -> bool:
-    if pending_task.task.excuse is Excuse.EMERGENCY:
+def _is_given_up(pending: PendingTask, phase: Phase) -> bool:
+    if pending.task.excuse is Excuse.EMERGENCY:
         return True
     return (
         phase is not Phase.REVIEWING
-        if pending_task.overdue is None
-        else pending_task.overdue > GIVEN_UP_AFTER
+        if pending.overdue is None
+        else pending.overdue > GIVEN_UP_AFTER
     )

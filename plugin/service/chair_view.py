@@ -106,27 +106,7 @@ class ChairView:
     def queue_and_awaited(self, connection: Connection) -> tuple[list[QueueEntry], set[str]]:
         """Return the queue, and the ids of the submissions whose report is still to come."""
         views = self._views(connection)
-        entries = entries_for(connection, self.venue, views)
-        # These entries differ from the stored ones, so they are made from the whole reports.
-        with_requests = entries.keys() & load_requests(connection, self.venue).keys()
-        to_load = self._mentioning_hidden(connection, views)
-        to_load |= {id: views[id] for id in with_requests}
-        for id in to_load:
-            entries.pop(id, None)
-        for id, steps in load_steps(connection, self.venue).items():
-            if id in entries and entries[id].is_active:
-                flags = with_case_status(entries[id].flags, steps, views[id].audience)
-                entries[id] = _with_cleared_cases_apart(replace(entries[id], flags=flags))
-        for id, report in self._load(connection, to_load).items():
-            entries[id] = _with_cleared_cases_apart(report.entry())
-        if not self.viewer.can_view_whole_venue():
-            entries = {
-                id: replace(entry, workflow=entry.workflow.as_known_to(views[id].audience))
-                for id, entry in entries.items()
-            }
-        marks = load_marks(connection, self.venue)
-        for id in entries.keys() & {id for id, _, _ in marks}:
-            entries[id] = _without_handled_flags(entries[id], marks, views[id].audience)
+        entries = self._entries(connection, views)
         ranked = rank(entries.values())
         if self.viewer.can_view_whole_venue():
             ranked = with_own_sides(ranked, stored_config(connection, self.venue))
@@ -248,6 +228,32 @@ class ChairView:
         has_own_figures = left_out_of_figures(connection, self.venue, self.viewer)
         chair_id = self.chair.id if has_own_figures else ""
         return {audience: ReportView(audience, chair_id) for audience in Audience}
+
+    def _entries(self, connection: Connection, views: Views) -> dict[str, QueueEntry]:
+        """Load these entries as this chair may know them, with what chairs did about the flags."""
+        entries = entries_for(connection, self.venue, views)
+        for id, steps in load_steps(connection, self.venue).items():
+            if id in entries and entries[id].is_active:
+                flags = with_case_status(entries[id].flags, steps, views[id].audience)
+                entries[id] = _with_cleared_cases_apart(replace(entries[id], flags=flags))
+        # Hiding a finding, or following a request for a revision, needs the whole report.
+        with_requests = entries.keys() & load_requests(connection, self.venue).keys()
+        to_load = self._mentioning_hidden(connection, views) | {
+            id: views[id] for id in with_requests
+        }
+        for id in to_load:
+            entries.pop(id, None)
+        for id, report in self._load(connection, to_load).items():
+            entries[id] = _with_cleared_cases_apart(report.entry())
+        if not self.viewer.can_view_whole_venue():
+            for id, entry in entries.items():
+                entries[id] = replace(
+                    entry, workflow=entry.workflow.as_known_to(views[id].audience)
+                )
+        marks = load_marks(connection, self.venue)
+        for id in entries.keys() & {id for id, _, _ in marks}:
+            entries[id] = _without_handled_flags(entries[id], marks, views[id].audience)
+        return entries
 
     def _load(self, connection: Connection, views: Views) -> dict[str, Report]:
         """Load these reports, without what this chair may not know of people and submissions.

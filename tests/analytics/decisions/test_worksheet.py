@@ -71,7 +71,7 @@ def test_the_worksheet_agrees_with_the_side_of_each_report(places, decided_share
         lists = set(WorksheetList) - {"tied", "undisputed", "all"}
         listed = [row for pool in pools for one in lists for row in pool.rows(one)]
         assert sorted(ids(listed)) == sorted(f"p{n}" for n in range(90) if n % 10)
-        assert all((row.case and row.case.side) is row.entry.side for row in listed)
+        assert all((row.rated and row.rated.side) is row.entry.side for row in listed)
     pools = pools_of(entries, config, is_whole=True)
     if isinstance(places, int):
         assert sum(pool.places for pool in pools) == places

@@ -8,7 +8,7 @@ from support.pages import page_of, render_submission, visit_of
 from support.reports import ordinary_papers, rated, report_on
 
 from chairside.core.db.cache import CacheFile
-from chairside.core.predictions import Crossing, Forecast, Move
+from chairside.core.predictions import Acceptance, Crossing, Forecast, Move
 from chairside.core.records import Deadlines, MetaReview, Status
 from chairside.core.report import ReviewFindings
 from chairside.model.models import Models
@@ -35,6 +35,16 @@ def test_an_open_forecast_is_shown_with_its_direction():
     assert "Rise 37%" in page
     assert "lifts it over the line" in page
     assert "43% <small>upwards" in queue
+
+
+def test_the_queue_shows_a_chance_of_acceptance_only_until_the_decision():
+    acceptance = Acceptance(from_text=0.5, from_text_and_scores=0.71)
+    undecided, decided = (
+        report_on(*rated(5, 6, 6), *more, acceptance=acceptance).entry()
+        for more in ([], [decision(True)])
+    )
+    assert page_of("queue", visit_of([undecided, decided])).count("71%") == 1
+    assert "Chance of acceptance" not in page_of("queue", visit_of([decided]))
 
 
 @pytest.mark.parametrize(

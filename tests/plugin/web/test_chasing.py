@@ -244,7 +244,7 @@ def test_a_chair_goes_from_today_to_a_reminder(service, url):
         assert page.locator("tbody tr:visible").count() == 1
         page.get_by_role("link", name="Bea Example").click()
         assert_accessible(page)
-        page.get_by_role("link", name="Send reminders for this stack").click()
+        page.get_by_role("link", name="Send reminders for these submissions").click()
         assert page.locator("[name=debt]").count() == 3
 
 
