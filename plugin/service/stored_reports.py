@@ -267,7 +267,8 @@ def _pack(value: object) -> bytes:
 def _unpacked(
     connection: Connection, venue: str, views: Views, column: ColumnElement[bytes], kind: object
 ) -> dict[str, Any]:
-    values, unpack = {}, msgspec.msgpack.Decoder(kind).decode
+    """Decode a packed column, by submission id. What no longer decodes is left out."""
+    values, unpack = {}, msgspec.msgpack.Decoder(kind, strict=False).decode
     for id, packed in _rows(connection, venue, views, select(reports.c.submission_id, column)):
         try:
             values[id] = unpack(packed)

@@ -1,6 +1,7 @@
 import csv
 import io
 from dataclasses import replace
+from datetime import timedelta, timezone
 
 import pytest
 from support.cycles import absence, assignment, chaired, meta_review, overview, panel
@@ -91,6 +92,12 @@ def test_nobody_with_an_emergency_is_chased():
     assert [(row["owes"], row["announced"]) for row in chase_table(view).rows] == [
         ("review", "emergency")
     ]
+
+
+def test_the_table_gives_a_deadline_in_utc_as_the_service_stores_it():
+    due = day(10).astimezone(timezone(timedelta(hours=-12)))
+    view = overview(submission(), *panel("p1", [5]), assignment("late", due=due), now=20)
+    assert [row["due"] for row in chase_table(view).rows] == [day(10).isoformat()]
 
 
 def test_a_silent_reviewer_is_chased_only_near_the_line():

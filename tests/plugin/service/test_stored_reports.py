@@ -71,7 +71,14 @@ def test_an_entry_that_no_longer_decodes_is_awaited(service):
     assert "1 report is still being made" in words(service.get("pat", ""))
 
 
-def test_what_is_stored_of_each_chairs_reports_is_what_those_give(service):
+@pytest.fixture(params=["sqlite", "postgresql"])
+def database(request, monkeypatch):
+    if request.param == "postgresql":
+        url = request.getfixturevalue("postgresql").new_database()
+        monkeypatch.setenv("CHAIRSIDE_DATABASE_URL", url)
+
+
+def test_what_is_stored_of_each_chairs_reports_is_what_those_give(database, service):
     service.configure("scorecards = true")
     service.add(replace(decision(True, "p2"), audience=Audience.PROGRAM_CHAIRS))
     service.add(*service.reviews(3, (9,), at=day(30), rating_audience=Audience.PROGRAM_CHAIRS))
@@ -84,6 +91,8 @@ def test_what_is_stored_of_each_chairs_reports_is_what_those_give(service):
             for extract in extracts:
                 stored = list(chair_view.each_report(connection, extract))
                 assert stored == list(map(extract, reports)) and any(stored)
+            entries = {e.submission_id: e.workflow for e in chair_view.queue(connection)}
+            assert entries == {report.paper.id: report.entry().workflow for report in reports}
 
 
 def test_searching_the_index_gives_the_rights_that_asking_about_every_submission_gives():
