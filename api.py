@@ -1,7 +1,7 @@
 """The Python API: `load` a venue's files and `predict` from them."""
 
 import warnings
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from datetime import date
 from os import PathLike
@@ -70,7 +70,7 @@ def predict(venue: Venue, model: File | None = None) -> Predictions:
     )
 
 
-def _frame(rows: Iterable[exports.Row], columns: Sequence[str]) -> pd.DataFrame:
+def _frame(rows: Iterable[Mapping[str, object]], columns: Sequence[str]) -> pd.DataFrame:
     frame = pd.DataFrame(rows, columns=list(columns))
     # A column of nothing but None would hold objects, on which arithmetic fails.
     return frame.astype({name: float for name in columns if frame[name].isna().all()})

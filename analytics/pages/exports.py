@@ -271,7 +271,7 @@ def _area_chair_rows(overview: Overview) -> Iterator[Row]:
 
 
 def _as_time(moment: datetime | None) -> str | None:
-    return moment and moment.astimezone(UTC).isoformat(timespec="seconds")
+    return moment.astimezone(UTC).isoformat(timespec="seconds") if moment else None
 
 
 WORKBOOK = "tables.xlsx"

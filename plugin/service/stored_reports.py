@@ -291,7 +291,9 @@ def _parts(
         yield id, list(map(zlib.decompress, parts))
 
 
-def _rows(connection: Connection, venue: str, views: Views, query: Select[Any]) -> Iterator[Any]:
+def _rows(
+    connection: Connection, venue: str, views: Views, query: "Select[*tuple[Any, ...]]"
+) -> Iterator[Any]:
     """Run a query of `reports` on the one copy of each report that was made for the given view."""
     is_the_copy = (
         reports.c[key] == report_views.c[key] for key in ("venue", "submission_id", "copy")
