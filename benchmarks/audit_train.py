@@ -5,14 +5,14 @@
 
 The rules' invented examples always count as labels, and a new check needs no others. LABELS has a
 row for each judged sentence: review_id, comment_id, start (of the sentence), check and label (1 for
-a finding). Each folder holds notes.jsonl.gz. The figures that are printed choose the cut-offs, so
-they are not those to publish.
+a finding). Each folder holds notes.jsonl.gz. It prints how each classifier does on a venue that was
+left out of both its training and the choice of its cut-off.
 """
 
 import csv
 import json
 from collections import Counter, defaultdict
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass
 from pathlib import Path
 
 import click
@@ -26,7 +26,7 @@ from chairside.core.report import Reason
 from chairside.core.scales import Scale
 from chairside.core.venue import Paper, Thread
 from chairside.model.audit.checks import load_checks
-from chairside.model.audit.classifier import WEIGHTS_FILE, features_of
+from chairside.model.audit.classifier import WEIGHTS_FILE, Classifier, features_of
 from chairside.model.audit.matcher import Passage, load_matcher
 from chairside.model.audit.wording import passages_of
 
@@ -35,7 +35,7 @@ INVERSE_PENALTY = 3
 # A word that fewer papers have could be someone's name.
 FEWEST_PAPERS_OF_A_FEATURE = 3
 # It is above the 85% that we aim at, since the rules were written with these venues in view.
-PRECISION_AT_THE_CUT_OFF = 0.875
+PRECISION_AT_THE_CUT_OFF = 0.9
 FEWEST_FINDINGS_FOR_A_CUT_OFF = 20
 CUT_OFFS = np.arange(0, 4, 0.1)
 
@@ -67,7 +67,9 @@ def train(labelled, only=None):
     for reason, case in (*labelled, *invented_cases()):
         cases[reason].append(case)
     models = json.loads(WEIGHTS_FILE.read_bytes())
-    models |= {one: fit(one, own) for one, own in sorted(cases.items()) if only in (None, one)}
+    for reason in [Reason(only)] if only else sorted(cases):
+        models[reason] = asdict(fit(reason, cases[reason]))
+        cross_validate(reason, cases[reason])
     WEIGHTS_FILE.write_text(json.dumps(models, separators=(",", ":"), sort_keys=True) + "\n")
 
 
@@ -135,10 +137,8 @@ def fit(reason, cases):
     cut_off = choose_cut_off(reason, cases, scores)
     model = fitted(slice(None))
     named = zip(vectorizer.feature_names_, model.coef_[0].round(2).tolist(), strict=True)
-    return {
-        "intercept": round(model.intercept_[0] - cut_off, 2),
-        "weights": {name: weight for name, weight in named if weight},
-    }
+    intercept = round(model.intercept_[0] - cut_off, 2)
+    return Classifier(intercept, {name: weight for name, weight in named if weight})
 
 
 def choose_cut_off(reason, cases, scores):
@@ -146,22 +146,34 @@ def choose_cut_off(reason, cases, scores):
 
     Each score comes from a model that has not seen the sentence's venue.
     """
-    best = {}
+    best = best_of_each_review(reason, cases, scores)
+    if sum(is_finding for _, is_finding in best) < FEWEST_FINDINGS_FOR_A_CUT_OFF:
+        return 0
+    for cut_off in CUT_OFFS:
+        raised = [is_finding for score, is_finding in best if score > cut_off]
+        if sum(raised) >= PRECISION_AT_THE_CUT_OFF * len(raised):
+            break
+    return cut_off
+
+
+def best_of_each_review(reason, cases, scores):
+    """Return the score and the label of each real review's highest-scoring sentence."""
+    by_review = defaultdict(list)
     for case, score in zip(cases, scores, strict=True):
         # A promise is never raised where the rating has moved.
         if case.thread and not (reason is Reason.PROMISE_NOT_KEPT and case.thread.change):
-            best[case.thread.id] = max(
-                best.get(case.thread.id, (-np.inf,)), (score, case.is_finding)
-            )
-    findings = sum(is_finding for _, is_finding in best.values())
-    if findings < FEWEST_FINDINGS_FOR_A_CUT_OFF:
-        return 0
-    for cut_off in CUT_OFFS:
-        raised = [is_finding for score, is_finding in best.values() if score > cut_off]
-        if sum(raised) >= PRECISION_AT_THE_CUT_OFF * len(raised):
-            break
-    print(f"{reason}: above {cut_off:.1f}, {sum(raised)} of {len(raised)} are right, of {findings}")
-    return cut_off
+            by_review[case.thread.id].append((score, case.is_finding))
+    return list(map(max, by_review.values()))
+
+
+def cross_validate(reason, cases):
+    """Print how many reviews are rightly raised when each venue is left out in turn."""
+    venues = {case.venue for case in cases} - {None}
+    models = {one: fit(reason, [case for case in cases if case.venue != one]) for one in venues}
+    real = [case for case in cases if case.venue]
+    scores = [models[case.venue].score(case.features) for case in real]
+    raised = [label for score, label in best_of_each_review(reason, real, scores) if score > 0]
+    print(f"{reason}: {sum(raised)} of {len(raised)} raised reviews are right")
 
 
 if __name__ == "__main__":

@@ -81,9 +81,9 @@ def read_check(path: Path) -> Check:
     )
 
 
-def _as_choice(options: str) -> str:
-    """Turn "a, b" into the phrase "(a|b)". A lone option needs no brackets."""
-    choices = options.strip().split(", ")
+def _as_choice(options: str | list[str]) -> str:
+    """Turn "a, b", or a list of the two, into the phrase "(a|b)". A lone option stays as it is."""
+    choices = options.split(", ") if isinstance(options, str) else options
     return f"({'|'.join(choices)})" if len(choices) > 1 else choices[0]
 
 

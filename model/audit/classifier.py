@@ -25,7 +25,8 @@ _STEM_LETTERS = 6
 _WORDS_BESIDE_A_MATCH = 3
 _LONGEST_ABSTRACT = 3000
 # In characters. In a short review, an excuse is the whole message.
-_REVIEW_LENGTHS = (350, 700, 1200, 2000)
+_REVIEW_LENGTHS = (350, 500, 750, 1200, 2000)
+_SHORT_REVIEW = "review under 750"
 _LOW_RATING = 0.3
 _LONG_SENTENCE = 200
 _QUOTATION = re.compile(r'"[^"]*"|“[^“”]*”|`[^`]*`')
@@ -67,13 +68,15 @@ def features_of(candidate: MatchedSentence, paper: Paper, thread: Thread) -> dic
     terms = _terms_in(candidate.words, candidate.check)
     neighbours = {*_stems(around), *map("term {}".format, _terms_in(around, candidate.check))}
     neighbours -= {*wording, *map("term {}".format, terms)}
+    facts = [name for name, holds in _facts(candidate, paper, thread).items() if holds]
     kind = candidate.rules[0].breach or candidate.rules[0].name
     setting = [
         *(f"term: {name}" for name in terms),
         *(f"term of {kind}: {name}" for name in terms),
         *(f"rule: {rule.name}" for rule in candidate.rules),
         *(f"phrase: {crc32(match.re.pattern.encode())}" for match in candidate.matches),
-        *(f"fact: {name}" for name, holds in _facts(candidate, paper, thread).items() if holds),
+        *(f"fact: {name}" for name in facts),
+        *(f"term in a short review: {name}" for name in terms if _SHORT_REVIEW in facts),
     ]
     return (
         _sharing(_WORDING, wording)

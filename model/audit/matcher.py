@@ -47,6 +47,8 @@ _SENTENCE_BREAK = "\0"
 _LETTERS_AND_DIGITS = bytes(
     byte if chr(byte).isalnum() or chr(byte) == _SENTENCE_BREAK else ord(" ") for byte in range(256)
 )
+# A quotation may go on in the next sentence.
+_QUOTATION = re.compile(r'(?<![\w.,])"[^"]*"?|“[^“”]*”?|``[^`]*\'\'')
 _KEY_WORDS = re.compile(r"<([a-z*| ]+)>")
 
 
@@ -117,8 +119,11 @@ class MatchedSentence:
 
     @property
     def is_quoted(self) -> bool:
-        """Whether Markdown marks the sentence as somebody else's."""
-        return self.text.startswith(">")
+        """Whether the sentence, or all of the key words that were matched, are somebody else's."""
+        own = f" {plain_words(_QUOTATION.sub(' ', self.text))} "
+        key_words = (f" {match[1]} " for match in self.matches)
+        has_own_key_word = self.mark is not None or any(words in own for words in key_words)
+        return self.text.startswith(">") or not has_own_key_word
 
     def finding(self) -> AuditFinding:
         cuts = (*self.passage.spans[self.index], *(self.mark or ()))

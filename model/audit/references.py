@@ -53,7 +53,8 @@ _ASKS_TO_CITE = compile_phrase(
     f"|{_ADVISES} ~4 (add|includ|discuss|mention|acknowledg)* ~7 {_WORKS}"
     f"|cite (these|the following)|(add|include) (these|the following) ~1 {_WORKS}"
     f"|(missing|misses|missed|uncited|omit*|overlook*) ~4 {_WORKS}"
-    f"|{_WORKS} ~5 (missing|(not|should be|must be) (added|included|discussed|mentioned))"
+    f"|{_WORKS} ~3 missing"
+    f"|{_WORKS} ~5 (not|should be|must be) (added|included|discussed|mentioned)"
 )
 
 

@@ -74,7 +74,7 @@ def _chatbot_marks(marks: Sequence[MatchedSentence], paper: Paper, _: Thread) ->
 def _quotes_a_chatbot(residue: MatchedSentence, paper: Paper) -> bool:
     """Tell whether the reviewer quotes a chatbot, as a paper about them gives reason to."""
     if residue.mark is None:
-        return residue.is_quoted or len(_QUOTE_MARK.findall(residue.text)) > 1
+        return residue.is_quoted
     lead = residue.passage.text[residue.passage.spans[residue.index][0] : residue.mark[0]]
     subject = f"{paper.submission.title} {paper.submission.abstract}"
     return len(_QUOTE_MARK.findall(lead)) % 2 == 1 and bool(_ABOUT_CHATBOTS.search(subject))

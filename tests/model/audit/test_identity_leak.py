@@ -58,3 +58,17 @@ def test_an_address_own_work_or_the_authors_named_is_quoted(sentence):
 )
 def test_what_gives_nobody_away_is_left_alone(sentence):
     assert not leaks(among_others(sentence))
+
+
+@pytest.mark.parametrize(
+    "sentence",
+    [
+        'The paper says "see our previous work [3]", which is odd.',
+        '"Our earlier work [3] uses distillation, and so on.',
+        "The loss proposed by the authors, Margin Alignment, is not new.",
+        "This work is based on a dataset by Google.",
+        "I was busy answering the reviews of my own paper.",
+    ],
+)
+def test_a_quotation_a_methods_name_or_an_aside_is_no_leak(sentence):
+    assert not leaks(among_others(sentence))

@@ -85,3 +85,8 @@ def test_a_review_of_a_paper_on_chatbots_may_quote_their_marks():
 
 def test_a_few_marks_stand_for_many():
     assert len(residue("It is loose [cite: 1] and slow [cite: 2]. " * 20)) == 3
+
+
+def test_a_quoted_name_does_not_hide_a_chatbots_talk():
+    text = among_others('As of my last knowledge update, I know nothing of the "Okapi" dataset.')
+    assert audit_findings(Reason.CHATBOT_RESIDUE, thread(text))
