@@ -33,6 +33,14 @@ from .setting_fields import in_words, setting_groups, with_typed_value
 routes = Blueprint("settings", __name__, url_prefix="/venues/<slug>/settings")
 
 
+_READERS = {
+    "": "Post nothing",
+    Audience.PROGRAM_CHAIRS: "For program chairs",
+    Audience.SENIOR_AREA_CHAIRS: "For senior area chairs too",
+    Audience.AREA_CHAIRS: "For senior area chairs and area chairs too",
+}
+
+
 @adds_to("settings")
 def current_settings(visit: ServiceVisit, context: Context) -> Context:
     connection = visit.connection
@@ -112,32 +120,6 @@ def purge(chair_view: ChairView) -> ResponseReturnValue:
     return redirect("/", 303)
 
 
-def _may_have_backup(connection: Connection) -> bool:
-    """A backup holds every venue, and the key with which anyone's link can be signed."""
-    owners, venues = owner_ids(connection), venue_names(connection)
-    return all(
-        (id in owners or not owners) and venues_seen_whole(connection, id).issuperset(venues)
-        for id in possible_visitors()
-    )
-
-
-def _has_conflict_among_deleted(connection: Connection) -> bool:
-    """Pages leave deleted submissions out, but a backup has them."""
-    return not all(
-        viewer.can_view_everything(load_submissions(connection, venue, with_deleted=True).values())
-        for id in possible_visitors()
-        for venue, viewer in viewers_of(connection, id).items()
-    )
-
-
-_READERS = {
-    "": "Post nothing",
-    Audience.PROGRAM_CHAIRS: "For program chairs",
-    Audience.SENIOR_AREA_CHAIRS: "For senior area chairs too",
-    Audience.AREA_CHAIRS: "For senior area chairs and area chairs too",
-}
-
-
 @adds_to("settings")
 def connection_to_openreview(visit: ServiceVisit, context: Context) -> Context:
     if not visit.is_connected:
@@ -152,10 +134,9 @@ def choose_readers(chair_view: ChairView) -> ResponseReturnValue:
     if (readers := request.form.get("readers")) not in _READERS:
         abort(400)
     with writing() as connection:
-        venue = chair_view.venue
-        names = CONNECTED.get(connection, venue) or abort(404)
+        names = CONNECTED.get(connection, chair_view.venue) or abort(404)
         if not readers:
-            POSTING.remove(connection, venue)
+            POSTING.remove(connection, chair_view.venue)
             flash("Posting is off. The notes that are there stay, with the readers that they have.")
             return see_other("settings")
     settings, store = installation().settings, installation().store
@@ -176,3 +157,21 @@ def stop(chair_view: ChairView) -> ResponseReturnValue:
         disconnect(connection, chair_view.venue)
     flash("Chairside no longer follows OpenReview. What is stored stays.")
     return see_other("settings")
+
+
+def _may_have_backup(connection: Connection) -> bool:
+    """Tell whether the visitor may have a backup, which holds every venue and the secret key."""
+    owners, venues = owner_ids(connection), venue_names(connection)
+    return all(
+        (id in owners or not owners) and venues_seen_whole(connection, id).issuperset(venues)
+        for id in possible_visitors()
+    )
+
+
+def _has_conflict_among_deleted(connection: Connection) -> bool:
+    """Look for a conflict with a deleted submission, which pages leave out but a backup has."""
+    return not all(
+        viewer.can_view_everything(load_submissions(connection, venue, with_deleted=True).values())
+        for id in possible_visitors()
+        for venue, viewer in viewers_of(connection, id).items()
+    )
