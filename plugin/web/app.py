@@ -137,6 +137,7 @@ def _finish(response: Response) -> Response:
     receivers.REQUESTS.labels(route, response.status_code).observe(seconds)
     if response.status_code >= 400:
         log.info("request refused", route=route, status=response.status_code)
+    response.call_on_close(_collect_garbage)
     return response
 
 
@@ -162,7 +163,8 @@ def _explain(error: Exception) -> ResponseReturnValue:
 
 _THREADS = 16
 _CONNECTIONS = 500
-_OBJECTS_BETWEEN_COLLECTIONS = 100_000
+_OBJECTS_BETWEEN_COLLECTIONS = 2_000_000
+_OBJECTS_WORTH_COLLECTING = 100_000
 
 
 def run_web(settings: Settings, listener: socket.socket) -> None:
@@ -190,6 +192,12 @@ def run_web(settings: Settings, listener: socket.socket) -> None:
 
 
 def tune_garbage_collector() -> None:
-    """Collect garbage rarely: a large venue's page makes many objects, and would stall often."""
+    """Keep the collector from running while a page is made. A large venue's would stall often."""
     gc.freeze()
     gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
+
+
+def _collect_garbage() -> None:
+    """Free what a large page has left behind, now that nobody is waiting for it."""
+    if gc.get_count()[0] > _OBJECTS_WORTH_COLLECTING:
+        gc.collect()
