@@ -235,7 +235,7 @@ def test_no_submission_and_no_rating_yet(service):
         service.get("pat", "worksheet")
     )
     assert "who wrote which review" in service.get("pat", "reviewers?page=-4").text
-    assert "There is no call" in service.get("pat", "worksheet/upload").text
+    assert "Nothing to upload" in service.get("pat", "worksheet/upload").text
 
 
 def test_what_has_changed_meanwhile_is_not_overwritten_on_either_database(any_store):
