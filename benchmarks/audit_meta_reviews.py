@@ -18,8 +18,9 @@ from chairside.analytics.triage.thresholds import FlagThresholds
 from chairside.core.audit import Similarity
 from chairside.core.records import MetaReview
 from chairside.core.report import Report
-from chairside.model.audit.similarity import find_meta_copies, index_of, meta_keys
-from chairside.model.audit.text_index import term_extractor_of
+from chairside.model.audit.meta_copies import find_meta_copies, meta_keys
+from chairside.model.audit.similarity import index_of
+from chairside.model.audit.terms import term_extractor_of
 from chairside.workers.loading import load_venue
 from chairside.workers.pipeline import audit_lexicon, audit_meta_review
 

@@ -22,7 +22,7 @@ from chairside.core.audit import Similarity
 from chairside.core.db.database import batches
 from chairside.core.records import Section
 from chairside.model.audit.similarity import compare, index_of, keys_of
-from chairside.model.audit.text_index import summary_span, term_extractor_of
+from chairside.model.audit.terms import summary_span, term_extractor_of
 from chairside.model.audit.wrong_paper import PaperTopic, TopicOverlap
 from chairside.model.rebuttal.rebuttal_model import load_rebuttal_model
 from chairside.model.text.sentences import split_sentences

@@ -1,12 +1,12 @@
 """Finds reviews that share much of their text with another review.
 
-Each sentence has a key (see `text_index.py`), so the index tells how many submissions hold it. Only
-reviews that share uncommon keys are compared word by word.
+Each sentence has a key (see `shared_text.py`), so the index tells how many submissions hold it.
+Only reviews that share uncommon keys are compared word by word.
 """
 
 from collections import Counter, defaultdict
 from collections.abc import Collection, Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import chain
 
@@ -15,19 +15,17 @@ from ...core.predictions import ReviewPart
 from ...core.records import Review, Submission
 from ...core.venue import Paper
 from ..text.sentences import part_named
-from .text_index import (
+from .shared_text import (
     HashedSentence,
     Hashes,
-    Holders,
-    KeyKind,
-    TextIndex,
     align,
-    crossing_a_limit,
+    duplicate_of,
     length,
     prose_of,
-    summary_span,
     to_show,
 )
+from .terms import summary_span
+from .text_index import Holders, KeyKind, TextIndex, crossing_a_limit
 
 _MOST_KEYS_A_REVIEW = 40
 
@@ -99,13 +97,7 @@ def find_copies(
             and (duplicate := _as_duplicate(review, other, spread))
         ]
         if duplicates:
-            duplicates.sort(
-                key=lambda duplicate: (
-                    not duplicate.on_same_paper,
-                    -duplicate.share,
-                    duplicate.review_id,
-                )
-            )
+            duplicates.sort(key=lambda one: (not one.on_same_paper, -one.share, one.review_id))
             found[review.record.id] = tuple(duplicates[:_MOST_DUPLICATES])
     return found
 
@@ -162,6 +154,8 @@ class _Spread:
 
 @dataclass(frozen=True, eq=False)
 class _IndexedReview:
+    """A review with its keys. Its runs and sentences are found only if it is compared."""
+
     record: Review
     submission: Submission
     keys: set[int]
@@ -194,6 +188,7 @@ class _PaperReviews:
         self._counts = Counter(chain.from_iterable(review.keys for review in self.reviews))
 
     def resembling(self, review: _IndexedReview, boilerplate: set[int]) -> list[_IndexedReview]:
+        """Return the reviews here that share several keys with the given one."""
         # A review of this paper is itself one holder of each of its keys.
         own = int(review.record.id in self._by_id)
         keys = [key for key in review.keys - boilerplate if self._counts.get(key, 0) > own]
@@ -252,16 +247,15 @@ def _as_duplicate(
         return None
     posted, their_posted = review.record.created, other.record.created
     writers = review.record.reviewer_id, other.record.reviewer_id
-    return Duplicate(
-        submission_id=other.submission.id,
-        number=other.submission.number,
-        title=other.submission.title,
-        review_id=other.record.id,
-        signature=other.record.signature,
-        audience=other.record.audience,
+    duplicate = duplicate_of(
+        other.submission,
+        other.record,
         on_same_paper=review.submission.id == other.submission.id,
         share=share,
         sentences=to_show(pairs, other.record.text),
+    )
+    return replace(
+        duplicate,
         is_earlier=(
             their_posted < posted if posted and their_posted and posted != their_posted else None
         ),

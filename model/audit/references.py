@@ -16,7 +16,11 @@ from ...core.records import Review
 from ...core.report import Reason
 from ...core.venue import Paper
 from .matcher import Passage, compile_phrase, plain_words
-from .text_index import LONGEST_TEXT, Holders, KeyKind, TextIndex, crossing_a_limit
+from .shared_text import (
+    duplicate_of,
+)
+from .terms import LONGEST_TEXT
+from .text_index import Holders, KeyKind, TextIndex, crossing_a_limit
 
 _FEWEST_WORKS = 3
 _LEAST_SHARE = 0.65
@@ -157,6 +161,7 @@ def _is_most(part: int, whole: int) -> bool:
 
 
 def reference_keys(paper: Paper) -> set[int]:
+    """Return the keys of the works that a paper's reviews ask for, for the index."""
     return {work.key for thread in paper.threads for work in requested_works(thread.review.text)}
 
 
@@ -211,19 +216,11 @@ def _as_duplicate(works: Sequence[Reference], home: Paper, other: Review) -> Dup
     shared = [work for work in works if work.title in theirs]
     if not _is_most(len(shared), max(len(works), len(theirs))):
         return None
-    return Duplicate(
-        submission_id=home.id,
-        number=home.submission.number,
-        title=home.submission.title,
-        review_id=other.id,
-        signature=other.signature,
-        audience=other.audience,
-        on_same_paper=False,
-        share=len(shared) / len(works),
-        sentences=tuple(
-            SharedSentence(
-                span=work.span, duplicate_text=other.text[slice(*theirs[work.title].span)]
-            )
-            for work in shared[:_MOST_SHOWN]
-        ),
+    sentences = tuple(
+        SharedSentence(span=work.span, duplicate_text=other.text[slice(*theirs[work.title].span)])
+        for work in shared[:_MOST_SHOWN]
+    )
+    share = len(shared) / len(works)
+    return duplicate_of(
+        home.submission, other, on_same_paper=False, share=share, sentences=sentences
     )

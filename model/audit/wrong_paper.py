@@ -21,15 +21,8 @@ from ...core.records import Review
 from ...core.report import Reason
 from ...core.venue import Paper
 from .matcher import Passage, load_matcher
-from .text_index import (
-    KeyKind,
-    Term,
-    TermExtractor,
-    Terms,
-    TextIndex,
-    crossing_a_limit,
-    summary_span,
-)
+from .terms import Term, TermExtractor, Terms, summary_span
+from .text_index import KeyKind, TextIndex, crossing_a_limit
 
 Item = TypeVar("Item")
 

@@ -6,7 +6,7 @@ from support.similarity import CHOIRS, GLACIERS, about, audit, bystanders, paper
 
 from chairside.core.audit import MatchingPaper
 from chairside.core.records import Section
-from chairside.model.audit.text_index import summary_span
+from chairside.model.audit.terms import summary_span
 
 STRAY = CHOIRS.reviews[0]
 
