@@ -173,7 +173,8 @@ def cross_validate(reason, cases):
     real = [case for case in cases if case.venue]
     scores = [models[case.venue].score(case.features) for case in real]
     raised = [label for score, label in best_of_each_review(reason, real, scores) if score > 0]
-    print(f"{reason}: {sum(raised)} of {len(raised)} raised reviews are right")
+    if real:
+        print(f"{reason}: {sum(raised)} of {len(raised)} raised reviews are right")
 
 
 if __name__ == "__main__":
