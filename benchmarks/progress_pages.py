@@ -64,6 +64,7 @@ def copies(reports: list[Report], count: int, pseudonyms: Pseudonyms) -> Iterato
         yield replace(
             report,
             paper=replace(report.paper, submission=submission),
+            concerns=replace(report.concerns, claim=None),  # It quotes the replaced abstract.
             workflow=replace(report.workflow, **people),
         )
 
