@@ -71,6 +71,6 @@ def predict(venue: Venue, model: File | None = None) -> Predictions:
 
 
 def _frame(rows: Iterable[Mapping[str, object]], columns: Sequence[str]) -> pd.DataFrame:
-    frame = pd.DataFrame(rows, columns=list(columns))
+    frame = pd.DataFrame(list(rows), columns=list(columns))
     # A column of nothing but None would hold objects, on which arithmetic fails.
     return frame.astype({name: float for name in columns if frame[name].isna().all()})
