@@ -9,7 +9,6 @@ import numpy as np
 from pydantic import Field
 
 from .errors import InputError
-from .scales import Scale
 from .workflow import Side
 
 MOST_PLACES = 1_000_000
@@ -108,16 +107,9 @@ class AcceptanceLine:
 
     @classmethod
     def draw(
-        cls, mean_ratings: Sequence[float], scale: Scale, accept_rate: float
-    ) -> "AcceptanceLine | None":
-        """Draw the line at the lowest mean among the best `accept_rate` of the submissions."""
-        return cls.among(mean_ratings, scale.direction, accept_rate)
-
-    @classmethod
-    def among(
         cls, mean_ratings: Sequence[float], direction: int, accept_rate: float
     ) -> "AcceptanceLine | None":
-        """Like `draw`, given only the scale's direction. Return None without any ratings."""
+        """Draw the line at the lowest mean among the best `accept_rate`. None without ratings."""
         if not mean_ratings:
             return None
         means = np.round(mean_ratings, _DIGITS)

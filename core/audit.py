@@ -53,7 +53,7 @@ class AuditFinding:
     """For citation pressure: the finding is among requested works that share an author."""
 
     def quote(self, thread: Thread) -> str:
-        """The sentence, given the thread in which the finding was found."""
+        """Return the sentence, given the thread in which it was found."""
         start, end = self.span
         if self.comment_id is None:
             return thread.review.text[start:end]

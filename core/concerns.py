@@ -120,7 +120,7 @@ class ConcernCounts:
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class ConcernTable:
-    """It depends only on one submission's abstract, reviews and comments, and on the model."""
+    """A submission's concerns. They depend only on its abstract, reviews and comments."""
 
     claim: Quote | None = None
     """What the paper claims, from its abstract or else from a reviewer's summary."""

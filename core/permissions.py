@@ -83,7 +83,7 @@ class Chair:
 
 
 def chair_id(email: str) -> str:
-    """The same in every venue, and fit for a link or a log."""
+    """Return a chair's id. It is the same in every venue, and safe in a link or a log."""
     return digest(email.strip().casefold())
 
 
@@ -204,7 +204,7 @@ class Viewer:
         return self.rights_on(submission).can_view_submission()
 
     def can_view_venue(self) -> bool:
-        """Every chair on the roster has the venue's pages, filled with what is theirs to see."""
+        """Allow every chair on the roster. The pages then hold only what is theirs to see."""
         return True
 
     def can_view_whole_venue(self) -> bool:
@@ -226,7 +226,10 @@ class Viewer:
         return self.can_view_whole_venue()
 
     def can_view_program_chairs(self) -> bool:
-        """A program chair who is missing from a submission's team may be one of its authors."""
+        """Tell whether they may list a submission's program chairs.
+
+        One who is missing from that list may be among its authors.
+        """
         return self.can_view_whole_venue()
 
     def can_draft_decisions(self) -> bool:
@@ -293,7 +296,7 @@ class Viewer:
         )
 
     def _is_listed_for(self, submission: Submission) -> bool:
-        """The roster gives this chair the submission, or the area chair who is in charge of it."""
+        """Tell whether the roster gives this chair the submission, or its area chair."""
         if overseen := self.area_chairs.intersection(submission.area_chairs):
             secondary = (chair.id for chair in submission.chairs if chair.is_secondary)
             if overseen.difference(submission.senior_area_chairs, secondary):

@@ -85,7 +85,7 @@ class Settings(BaseSettings):
         return "public_url" in self.model_fields_set
 
     def path(self, name: str) -> Path:
-        """A place under the home folder, which only its owner may enter."""
+        """Return a path under the home folder, which only its owner may enter."""
         home = self.home.expanduser()
         try:
             home.mkdir(mode=0o700, parents=True, exist_ok=True)
@@ -98,7 +98,7 @@ class Settings(BaseSettings):
         return self.database_url or f"sqlite:///{self.path('chairside.db')}"
 
     def key(self) -> bytes:
-        """The installation's secret. Unless it is set, it is made on first use and kept."""
+        """Return the installation's secret. Unless it is set, it is made on first use and kept."""
         if self.secret_key:
             return self.secret_key.get_secret_value().encode()
         path = self.path(KEY_FILE)

@@ -20,7 +20,7 @@ from ..core.settings import Settings
 
 @dataclass(frozen=True, slots=True)
 class _Salt:
-    """With the installation's key it gives a venue's secret, so the store alone can't sign."""
+    """The stored half of a venue's secret. Without the installation's key it can't sign."""
 
     value: str
 

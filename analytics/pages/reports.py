@@ -193,6 +193,6 @@ def _x(scale: Scale, value: float) -> float:
 
 
 def _aspects(report: Report) -> list[str]:
-    """The form's other scores that any of the reviews has, in the form's order."""
+    """List the form's other scores that any of the reviews has, in the form's order."""
     reviews = (thread.review for thread in report.paper.threads)
     return list(dict.fromkeys(name for r in reviews for name in (*r.aspects, *r.aspect_words)))

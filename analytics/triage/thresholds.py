@@ -154,7 +154,7 @@ class AcceptanceLines:
 
 def _line(rated: Sequence[RatedSubmission], direction: int, wanted: float) -> AcceptanceLine | None:
     means = [one.mean_rating for one in rated if one.mean_rating is not None]
-    return AcceptanceLine.among(means, direction, min(wanted / max(len(means), 1), 1))
+    return AcceptanceLine.draw(means, direction, min(wanted / max(len(means), 1), 1))
 
 
 def _decided_line(rated: Sequence[RatedSubmission], direction: int) -> AcceptanceLine | None:
@@ -234,7 +234,7 @@ def _recommended_line(reviewed: Sequence[Paper]) -> AcceptanceLine | None:
     if len(sides) < _RECOMMENDATIONS_TO_DRAW_A_LINE or accepted in (0, len(sides)):
         return None
     means = [mean for mean, _ in sides]
-    return AcceptanceLine.draw(means, reviewed[0].scale, accepted / len(sides))
+    return AcceptanceLine.draw(means, reviewed[0].scale.direction, accepted / len(sides))
 
 
 _USUAL_REVIEWS = 3
@@ -309,7 +309,7 @@ class FlagThresholds:
         return self.goes_against(paper.accepted, paper)
 
     def goes_against(self, accepts: bool | None, paper: Paper) -> bool:
-        """Whether the mean rating is clearly on the other side of the line."""
+        """Tell whether the mean rating is clearly on the other side of the line."""
         mean, line = paper.mean_rating, self.decided_line
         if accepts is None or mean is None or line is None or line.is_borderline(mean):
             return False
@@ -398,7 +398,7 @@ def is_still_in_play(report: Report) -> bool:
 
 
 def is_discussion_over(paper: Paper, thresholds: FlagThresholds) -> bool:
-    """Whether the time for reviewers to answer the authors has passed, decided or not.
+    """Tell whether the time for reviewers to answer the authors has passed, decided or not.
 
     Without a deadline for the discussion, the meta-reviews show that it has ended.
     """

@@ -98,7 +98,7 @@ _NOT_FINAL = _any_of(
 
 
 def find_contradiction(text: str, accepts: bool) -> Span | None:
-    """The sentence in which the writer gives the opposite verdict to the one that they entered.
+    """Find the sentence in which the writer gives the opposite verdict to the one entered.
 
     There is none if they also give the entered verdict, since then they are weighing both.
     """
@@ -110,7 +110,7 @@ def find_contradiction(text: str, accepts: bool) -> Span | None:
 
 
 def _own_verdict(sentence: str) -> bool | None:
-    """True where the sentence accepts the paper, False where it rejects it, and else None."""
+    """Return True if the sentence accepts the paper, False if it rejects it, and else None."""
     if len(sentence) > _LONGEST_SENTENCE or _NOT_FINAL.search(sentence):
         return None
     sentence = " ".join(sentence.replace("*", "").split())
@@ -124,7 +124,7 @@ def _own_verdict(sentence: str) -> bool | None:
 
 
 def find_dissent(text: str, accepts: bool) -> Span | None:
-    """The sentence that argues most plainly for the side that the writer takes."""
+    """Find the sentence that argues most plainly for the side that the writer takes."""
     if find_contradiction(text, accepts):
         return None
     text = first_part(text)

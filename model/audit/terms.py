@@ -117,7 +117,7 @@ class TermExtractor:
         return math.fsum(map(self.weight, terms))
 
     def knows(self, term: Term) -> bool:
-        """Whether the term comes from a word of the lexicon."""
+        """Tell whether the term comes from a word of the lexicon."""
         return not term or term in self._weights
 
 

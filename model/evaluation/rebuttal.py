@@ -294,7 +294,9 @@ def _measure_crossing(
         for case, (up, keep, down) in zip(examples.cases, chances.tolist(), strict=True)
     }
     means = {p.id: mean for p in venue.papers if (mean := p.mean_rating) is not None}
-    line = AcceptanceLine.draw(list(means.values()), venue.scale, venue.config.accept_rate)
+    line = AcceptanceLine.draw(
+        list(means.values()), venue.scale.direction, venue.config.accept_rate
+    )
     outcomes = [
         (line.is_reached_by(means[paper.id]) == found.upward, found.probability, paper.id)
         for paper in venue.papers

@@ -96,7 +96,7 @@ def _rate(
 
 def _assumed_line(venue: Venue) -> AcceptanceLine | None:
     means = [mean for paper in venue.papers if (mean := paper.mean_rating) is not None]
-    return AcceptanceLine.draw(means, venue.scale, venue.config.accept_rate)
+    return AcceptanceLine.draw(means, venue.scale.direction, venue.config.accept_rate)
 
 
 def _rating_row(rated: list[_RatedReview], scale: Scale, ridge: TfidfRidge | None) -> Row:

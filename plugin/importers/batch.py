@@ -23,7 +23,7 @@ from ...core.records import (
     Submission,
 )
 from .decisions import NOT_DECIDED, outcome_of, recommends_acceptance
-from .people import Committee
+from .people import PaperCommittee
 
 
 @dataclass(frozen=True, slots=True)
@@ -109,7 +109,9 @@ class ImportBatch:
     """The names of the text questions that the platform says it hides from the authors."""
     directory: dict[str, Person] = field(default_factory=dict, repr=False)
     """Names and addresses by pseudonym. A reviewer's are stored only with `show_names`."""
-    committees: defaultdict[str, Committee] = field(default_factory=lambda: defaultdict(Committee))
+    committees: defaultdict[str, PaperCommittee] = field(
+        default_factory=lambda: defaultdict(PaperCommittee)
+    )
     """By submission, the people whose names are removed from its texts."""
 
     @property

@@ -63,7 +63,7 @@ class CommitteeMember:
 
 
 @dataclass
-class Committee:
+class PaperCommittee:
     """Everyone with a part in reviewing one paper."""
 
     members: list[CommitteeMember] = field(default_factory=list)

@@ -47,7 +47,7 @@ class ReadershipRules:
         roster: Iterable[Chair],
         pseudonyms: Pseudonyms,
     ) -> None:
-        """`members` are those of the program chairs' group."""
+        """Prepare to post in a venue. `members` are those of the program chairs' group."""
         self._names = names
         listed = [(chair, Viewer.of(chair, pseudonyms)) for chair in roster]
         self._by_pseudonym = {name: viewer for _, viewer in listed for name in viewer.pseudonyms}

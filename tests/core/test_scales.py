@@ -46,16 +46,16 @@ def test_a_scale_needs_ascending_values(values):
 
 def test_the_line_is_reached_by_the_accept_rate_and_a_fifth_are_borderline():
     means = [1 + index * 0.09 for index in range(100)]
-    line = AcceptanceLine.draw(means, TEN_POINTS, 0.3)
+    line = AcceptanceLine.draw(means, TEN_POINTS.direction, 0.3)
     assert sum(map(line.is_reached_by, means)) == 30
     assert sum(map(line.is_borderline, means)) in (19, 21)
 
 
 def test_the_line_follows_a_reversed_scale():
     scale = Scale((1, 2, 3, 4, 5), higher_is_better=False)
-    line = AcceptanceLine.draw([1, 2, 3, 4, 5], scale, 0.4)
+    line = AcceptanceLine.draw([1, 2, 3, 4, 5], scale.direction, 0.4)
     assert (line.mean, line.is_reached_by(1), line.is_reached_by(3)) == (2, True, False)
 
 
 def test_there_is_no_line_without_ratings():
-    assert AcceptanceLine.draw([], TEN_POINTS, 0.3) is None
+    assert AcceptanceLine.draw([], TEN_POINTS.direction, 0.3) is None

@@ -16,7 +16,7 @@ MARKS = frozenset({"submission", "person", "member", "formfields", "reviewssent"
 
 
 class EasyChairTable(Enum):
-    """Each value is the file's name."""
+    """The tables of an EasyChair export. Each value is the file's name."""
 
     SUBMISSIONS = "submission"
     META_REVIEWS = "metareview"

@@ -78,7 +78,7 @@ class Question:
         return topic.search(self._headline) is not None
 
     def asks_about(self, topic: re.Pattern[str]) -> bool:
-        """Like `is_about`, for the question that stands under a heading."""
+        """Tell whether the question under a heading is about a subject, as `is_about` does."""
         return topic.search(plain_words(wording.under_heading(self.wording))) is not None
 
     def mentions(self, topic: re.Pattern[str]) -> bool:

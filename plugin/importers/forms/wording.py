@@ -280,7 +280,7 @@ def direction(labels: Labels, wording: str) -> int:
 
 
 def direction_of_verdicts(labels: Labels) -> int:
-    """Like `direction`, from labels that speak of accepting and rejecting alone."""
+    """Find a scale's direction from only those labels that speak of accepting or rejecting."""
     return _trend(labels, verdict)
 
 

@@ -50,7 +50,7 @@ _LATEST_TIME = datetime(9000, 1, 1, tzinfo=UTC).timestamp() * 1000
 
 
 class MalformedNoteError(ValueError):
-    """Its text says what is wrong, and quotes nothing from the note."""
+    """A note can't be read. The message says what is wrong, and quotes nothing from the note."""
 
 
 @dataclass(slots=True, kw_only=True)

@@ -50,7 +50,7 @@ def _as_given(config: dict[str, Any]) -> dict[str, Any]:
 
 
 def _give_marks_an_audience(connection: Connection, venue: str) -> None:
-    """A flag that a chair marked as handled stays so only for chairs of that rank and below."""
+    """Make each flag that a chair handled count as handled only for that role and those below."""
     chairs = _shelf(connection, venue, "chair").values()
     ranks = list(_AUDIENCES)
     for key, mark in _shelf(connection, venue, "handled").items():

@@ -38,7 +38,7 @@ def upgrade() -> None:
 
 
 def _notes(connection: Connection) -> Iterator[tuple[tuple[str, str], list[dict[str, Any]]]]:
-    """Each note's events, oldest first. Their content is left out, to save memory."""
+    """Return each note's events, oldest first. Their content is left out, to save memory."""
     notes: dict[tuple[str, str], list[dict[str, Any]]] = defaultdict(list)
     for venue, note_id, payload in connection.execute(
         select(_events), execution_options={"yield_per": 500}
@@ -50,7 +50,10 @@ def _notes(connection: Connection) -> Iterator[tuple[tuple[str, str], list[dict[
 
 
 def _is_a_side_note(events: list[dict[str, Any]]) -> bool:
-    """Such as a report on a review. Its edits were kept in case they revised a review."""
+    """Tell whether a note is about a review, such as a report on it.
+
+    Its edits were kept in case they revised a review.
+    """
     if any(event["may_create"] or not event["is_edit"] for event in events):
         return False
     notes = (event["note"] for event in events)
@@ -67,7 +70,7 @@ def _forum_of_unreleased_decision(events: list[dict[str, Any]]) -> str | None:
 
 
 def _restrict_decision(connection: Connection, venue: str, note_id: str) -> None:
-    """It holds until the note is read again, which finds its exact readers."""
+    """Restrict a decision's readers until the note is read again, which finds the exact ones."""
     digests = select(_versions.c.digest).filter_by(venue=venue, record_id=note_id)
     query = select(_contents.c.digest, _contents.c.payload).filter_by(venue=venue)
     for digest, payload in connection.execute(query.where(_contents.c.digest.in_(digests))).all():

@@ -40,7 +40,7 @@ def upgrade() -> None:
 
 
 def _renamed_evidence(connection: Connection) -> dict[str, dict[str, str]]:
-    """For each venue, the new evidence by the old."""
+    """Map each venue's old evidence to its new form."""
     renamed: dict[str, dict[str, str]] = defaultdict(dict)
     reports = select(_shelves.c.venue, _shelves.c.payload).filter_by(shelf="report")
     for venue, payload in connection.execute(reports, execution_options={"yield_per": 100}):
@@ -62,7 +62,7 @@ def _facts(review: dict[str, Any]) -> tuple[int, float | None]:
 
 
 def _evidence_in(shelf: str, value: dict[str, Any]) -> list[tuple[dict[str, Any], str]]:
-    """Each dictionary that holds a flag's evidence, with the key that it stands under."""
+    """Yield each dictionary that holds a flag's evidence, with the key that it stands under."""
     if shelf == "handled":
         return [(value, "evidence")]
     if shelf == "told":
