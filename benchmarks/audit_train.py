@@ -25,9 +25,8 @@ from chairside.core.records import UNDATED, Review, Section, Submission
 from chairside.core.report import Reason
 from chairside.core.scales import Scale
 from chairside.core.venue import Paper, Thread
-from chairside.model.audit.checks import load_checks
 from chairside.model.audit.classifier import WEIGHTS_FILE, Classifier, features_of
-from chairside.model.audit.matcher import Passage, load_matcher
+from chairside.model.audit.matcher import Passage, load_checks, load_matcher
 from chairside.model.audit.wording import passages_of
 
 WEIGHT_OF_AN_EXAMPLE = 1.5

@@ -19,7 +19,7 @@ import click
 import chairside
 from chairside.core.report import Reason
 from chairside.core.venue import is_by_reviewer_of
-from chairside.model.audit.checks import load_checks
+from chairside.model.audit.matcher import load_checks
 from chairside.model.audit.wording import check_wording
 from chairside.model.text.sentences import split_sentences
 

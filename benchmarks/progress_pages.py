@@ -20,8 +20,8 @@ from statistics import median
 from support.service import Service
 
 from chairside.core.config import load_config
+from chairside.core.db.accounts import save_roster
 from chairside.core.db.database import batches
-from chairside.core.db.roster import save_roster
 from chairside.core.db.venues import is_stored, save_records, save_venue
 from chairside.core.identifiers import Pseudonyms
 from chairside.core.permissions import Chair, ChairRole

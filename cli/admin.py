@@ -12,19 +12,25 @@ from ..analytics.phrasing import counted
 from ..core.codec import encode
 from ..core.config import load_config
 from ..core.db import jobs
-from ..core.db.accounts import load_owner, remove_owner, save_owner
+from ..core.db.accounts import (
+    load_chair,
+    load_owner,
+    load_roster,
+    remove_owner,
+    save_owner,
+    venues_of,
+)
 from ..core.db.backups import make_backup, restore_backup
 from ..core.db.database import Store
 from ..core.db.jobs import Failure, JobKind, mark
 from ..core.db.phrases import replace_phrases
-from ..core.db.roster import load_chair, load_roster, venues_of
 from ..core.db.venues import load_setup, load_submissions, purge_venue
 from ..core.errors import ChairsideError
 from ..core.permissions import ChairRole, chair_id
 from ..core.records import Export
 from ..core.settings import load_settings
+from ..plugin.importers.extra_tables import read_phrases
 from ..plugin.importers.files.sources import check_venue_name
-from ..plugin.importers.phrases import read_phrases
 from ..plugin.ingest import config_changes
 from ..plugin.ingest.upgrade import open_upgraded_store
 from ..plugin.service import committee, connecting

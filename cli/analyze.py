@@ -12,7 +12,7 @@ from ..core.progress_callback import Progress
 from ..core.report import Report
 from ..core.venue import Venue
 from ..plugin.importers.earlier_years import read_years
-from ..plugin.importers.groups import read_groups
+from ..plugin.importers.extra_tables import read_groups
 from ..workers.analysis_folder import write_analysis
 from ..workers.loading import load_venue, read_now
 from ..workers.output_folder import check_for_publishing

@@ -7,8 +7,8 @@ from pathlib import Path
 from sqlalchemy import Connection
 
 from ..core.db import jobs
+from ..core.db.accounts import load_roster
 from ..core.db.database import Store
-from ..core.db.roster import load_roster
 from ..core.db.venues import (
     count_records,
     count_submissions,
@@ -17,7 +17,7 @@ from ..core.db.venues import (
     venue_names,
 )
 from ..core.records import Review
-from ..plugin.importers.signals import SignalTable, read_signals
+from ..plugin.importers.extra_tables import SignalTable, read_signals
 from ..plugin.ingest.importing import UNFINISHED_IMPORT, UNFINISHED_IMPORT_NOTICE
 from ..plugin.openreview.client import Pause, current_pauses, lockout_end
 from ..plugin.openreview.names import CONNECTED

@@ -12,7 +12,7 @@ from ..analytics.studies.suite import analyze
 from ..core.progress_callback import Progress, silent
 from ..core.report import Report
 from ..core.venue import Venue
-from ..plugin.importers.groups import match_groups, read_pool
+from ..plugin.importers.extra_tables import match_groups, read_pool
 from .output_folder import check_for_publishing, staged_output
 
 __all__ = ["analyze", "write_analysis"]

@@ -10,8 +10,8 @@ from typing import Literal
 from sqlalchemy.exc import DatabaseError
 
 from ..core.db import jobs
+from ..core.db.accounts import load_roster
 from ..core.db.backups import find_damage
-from ..core.db.roster import load_roster
 from ..core.db.venues import stored_config, venue_names
 from ..core.errors import ChairsideError, TryLaterError
 from ..core.logs import reason_for

@@ -18,10 +18,9 @@ from ..core.venue import REVIEWS_OF_A_SUBMISSION, Venue
 from ..model.audit.planted_phrases import with_planted_phrases
 from ..model.text.sentences import as_read
 from ..model.training.corpus import PastVenue, Split
+from ..plugin.importers.extra_tables import read_phrases, read_signals
 from ..plugin.importers.files.cells import read_deadline, read_id
 from ..plugin.importers.files.tables import tables_at
-from ..plugin.importers.phrases import read_phrases
-from ..plugin.importers.signals import read_signals
 from ..plugin.ingest.direction_check import check_direction
 from ..plugin.ingest.dispatch import read_inputs
 from .pool import CACHE_FILE

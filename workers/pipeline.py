@@ -40,7 +40,7 @@ from ..model.audit.meta_reviews import find_contradiction, find_dissent
 from ..model.audit.similarity import keys_of
 from ..model.audit.wording import check_wording
 from ..model.models import Models
-from ..model.rebuttal.edits import explains_change
+from ..model.rebuttal.cues import explains_change
 from ..model.rebuttal.features import RebuttalStats, fit_rebuttal_stats
 from ..model.rebuttal.rebuttal_model import RebuttalModel, load_rebuttal_model
 from ..model.text.lexicon import Lexicon

@@ -6,10 +6,10 @@ from datetime import UTC, datetime, timedelta
 from sqlalchemy import Connection
 
 from ..core.db import accounts, jobs, search_index
+from ..core.db.accounts import load_roster
 from ..core.db.database import Store
 from ..core.db.jobs import JobKind
 from ..core.db.key_value import INSTALLATION, DerivedTable, has_outdated_values
-from ..core.db.roster import load_roster
 from ..core.db.venues import stored_config, stored_submission_ids, venue_names
 from ..core.settings import Settings
 from ..plugin.openreview import event_log

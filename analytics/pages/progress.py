@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from ...core.permissions import ChairRole
 from ...core.report import QueueEntry, Reason
 from ...core.workflow import Phase
-from ...model.audit.checks import load_checks
+from ...model.audit.matcher import load_checks
 from ..phrasing import moment
 from ..progress.overview import Overview, reviews_missing
 from ..progress.tasks import (

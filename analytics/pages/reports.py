@@ -20,10 +20,15 @@ from ..triage.ranking import Urgency, count_reasons, tier
 from .cases import explains_ethics
 from .concerns import ConcernView
 from .exports import SignalColumn, signal_columns
-from .filters import choices_for
-from .queue_view import QueueView
-from .review_edits import edits_since_rebuttal
-from .review_text import FlagPlaces, quoted, quoted_finding, quoted_whole, rendered_sections
+from .filters import QueueView, choices_for
+from .review_text import (
+    FlagPlaces,
+    edits_since_rebuttal,
+    quoted,
+    quoted_finding,
+    quoted_whole,
+    rendered_sections,
+)
 from .summary import describe_line, describe_scale, summarize
 from .today import today_for
 from .visit import Args, Context, NotReadyError, Visit

@@ -9,7 +9,7 @@ from typing import ClassVar
 from ...core.permissions import ChairRole
 from ...core.report import Flag, FlagKind, FlagStatus, QueueEntry, Reason
 from ...core.workflow import Phase, Side
-from ..decisions.counts import Results, State
+from ..decisions.pools import Results, State
 from ..phrasing import counted, duration, moment
 from ..progress.overview import Overview, reviews_missing
 from ..progress.tasks import ChaseList, Grouping

@@ -13,7 +13,7 @@ from urllib.parse import quote, urlencode
 from ...core.config import VenueConfig
 from ...core.permissions import ChairRole, Viewer
 from ...core.report import Report
-from ..decisions.counts import Results, result_of
+from ..decisions.pools import Results, result_of
 from ..progress.overview import Overview
 
 Value = TypeVar("Value")

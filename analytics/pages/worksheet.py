@@ -13,16 +13,19 @@ from ...core.report import QueueEntry, Report
 from ...core.workflow import Side
 from ..decisions.agenda import AgendaTopic, shown_flags
 from ..decisions.chair_differences import ChairDifferences, compare_on_worksheet
-from ..decisions.counts import (
+from ..decisions.pools import (
     OVERRULED,
+    Pool,
     State,
     Tally,
+    WorksheetList,
+    WorksheetRow,
     count_by_area,
     count_recommended,
     in_order_of_tiers,
+    pools_of,
     states_of,
 )
-from ..decisions.pools import Pool, WorksheetList, WorksheetRow, pools_of
 from ..phrasing import line_origin, reviewer_name
 from ..triage.ranking import count_reasons
 from .concerns import FATES, ConcernView

@@ -6,9 +6,9 @@ import numpy as np
 import pandas as pd
 from sklearn.linear_model import LogisticRegression
 
+from ...core.acceptance import Tier, tier_of
 from ...core.predictions import Floats
 from ...core.scales import Scale
-from ...core.tiers import Tier, tier_of
 from ..phrasing import listed
 from .estimation import count, count_uncommon, mean, require, share
 from .frames import CycleFrames, add_lines_table, label, reaches_line, with_lines

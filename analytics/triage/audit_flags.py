@@ -12,7 +12,7 @@ from ...core.audit import AuditFinding, Duplicate, MatchingPaper, ViolationKind
 from ...core.records import Role
 from ...core.report import Flag, Reason, Report
 from ...core.venue import Thread
-from ...model.audit.checks import load_checks
+from ...model.audit.matcher import load_checks
 from ..phrasing import listed, number, reviewer_name
 from .ranking import make_flag, weightiest_first
 

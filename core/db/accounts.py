@@ -1,16 +1,27 @@
-"""Stores sign-in links, ended sessions, and who owns the installation.
+"""Stores who may sign in: each venue's roster, the owners, sign-in links and ended sessions.
 
 An owner may add venues, but sees none without a role in it.
 """
 
+from collections import defaultdict
+from collections.abc import Collection
 from datetime import UTC, datetime, timedelta
+from itertools import groupby
 
-from sqlalchemy import Connection, delete, func, select
+from sqlalchemy import ColumnElement, Connection, delete, func, select
 
 from ..permissions import Chair, ChairRole
 from .database import upsert
-from .rows import from_row, lock, save_row, save_rows
-from .schema import ended_sessions, installation_owners, sign_in_requests, used_links, venues
+from .rows import from_row, lock, save_row, save_rows, to_row
+from .schema import (
+    chair_entries,
+    chairs,
+    ended_sessions,
+    installation_owners,
+    sign_in_requests,
+    used_links,
+    venues,
+)
 
 _BETWEEN_CLICKS = timedelta(minutes=1)
 
@@ -78,3 +89,54 @@ def is_unclaimed(connection: Connection) -> bool:
 
 def owner_ids(connection: Connection) -> set[str]:
     return set(connection.scalars(select(installation_owners.c.chair_id)))
+
+
+_LISTS = ("aliases", "submissions", "conflicts", "area_chairs")
+
+# In one statement, a chair can't be read from one roster and their conflicts from the next.
+_CHAIRS_WITH_ENTRIES = (
+    select(chairs, chair_entries.c.list, chair_entries.c.entry)
+    .outerjoin(chair_entries)
+    .order_by(chairs.c.venue, chairs.c.chair_id, chair_entries.c.position)
+)
+
+
+def load_roster(connection: Connection, venue: str) -> dict[str, Chair]:
+    """Return the venue's chairs by their ids."""
+    return {chair.id: chair for _, chair in _load(connection, chairs.c.venue == venue)}
+
+
+def load_chair(connection: Connection, venue: str, chair_id: str) -> Chair | None:
+    return venues_of(connection, chair_id).get(venue)
+
+
+def venues_of(connection: Connection, chair_id: str) -> dict[str, Chair]:
+    """Return the venues that have this chair, each with what its roster says of them."""
+    return dict(_load(connection, chairs.c.chair_id == chair_id))
+
+
+def save_roster(connection: Connection, venue: str, roster: Collection[Chair]) -> None:
+    """Replace the venue's whole roster."""
+    lock(connection, chairs, venue)
+    connection.execute(delete(chairs).filter_by(venue=venue))
+    rows = (to_row(chairs, chair, venue=venue, chair_id=chair.id) for chair in roster)
+    save_rows(connection, chairs, rows)
+    entries = (
+        {"venue": venue, "chair_id": chair.id, "list": name, "position": position, "entry": entry}
+        for chair in roster
+        for name in _LISTS
+        for position, entry in enumerate(getattr(chair, name))
+    )
+    save_rows(connection, chair_entries, entries)
+
+
+def _load(connection: Connection, condition: ColumnElement[bool]) -> list[tuple[str, Chair]]:
+    found = []
+    rows = connection.execute(_CHAIRS_WITH_ENTRIES.where(condition))
+    for (venue, _), own_rows in groupby(rows, lambda row: (row.venue, row.chair_id)):
+        lists = defaultdict(list)
+        for row in own_rows:
+            if row.list:
+                lists[row.list].append(row.entry)
+        found.append((venue, from_row(Chair, row, **lists)))
+    return found

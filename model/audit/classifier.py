@@ -16,8 +16,7 @@ from zlib import crc32
 from ...core.predictions import ReviewPart
 from ...core.venue import Paper, Thread
 from ..text.sentences import FormText
-from .checks import Check
-from .matcher import MatchedSentence, compile_phrase, plain_words
+from .matcher import Check, MatchedSentence, compile_phrase, plain_words
 
 WEIGHTS_FILE = Path(__file__).parents[1] / "weights" / "audit" / "classifier.json"
 

@@ -9,9 +9,8 @@ from ...core.records import Review
 from ...core.report import Reason
 from ...core.venue import Paper, Thread, is_by_reviewer_of
 from ..text.sentences import Document
-from .checks import load_checks
 from .classifier import is_finding
-from .matcher import MatchedSentence, Passage, load_matcher
+from .matcher import MatchedSentence, Passage, load_checks, load_matcher
 from .planted_phrases import find_planted_phrases, is_about_planted_text
 from .promises import find_broken_promise
 from .references import find_favoured_author

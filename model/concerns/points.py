@@ -13,7 +13,7 @@ from ...core.concerns import QuoteSource
 from ...core.predictions import Floats, Integers, ReviewPart
 from ...core.venue import Thread
 from ..kernels.concerns import TERMS, sum_rows
-from ..rebuttal.edits import additions
+from ..rebuttal.cues import additions
 from ..text.sentences import FormText
 from .forum import (
     ForumText,

@@ -15,7 +15,7 @@ from .files.sources import clean
 from .files.tables import Table, TableRow
 from .format_reader import FormatReader
 from .forms import wording
-from .table_columns import id_candidates
+from .table import id_candidates
 
 _OWN_COLUMNS = ("forum", "profileid", "")
 _TEXTS = ("review", "mainreview", "summary", "papersummary", "weaknesses", "strengthsandweaknesses")

@@ -10,10 +10,10 @@ from time import sleep
 from sqlalchemy import Connection
 
 from ...core.config import VenueConfig
+from ...core.db.accounts import load_roster
 from ...core.db.database import Store, batches
 from ...core.db.jobs import JobKind, is_pending, mark
 from ...core.db.key_value import KeyValueTable
-from ...core.db.roster import load_roster
 from ...core.db.venues import (
     load_records,
     load_setup,

@@ -18,9 +18,9 @@ import structlog
 from sqlalchemy import Connection
 
 from ...core.config import VenueConfig
+from ...core.db.accounts import load_chair, save_roster
 from ...core.db.database import Store
 from ...core.db.jobs import JobKind
-from ...core.db.roster import load_chair, save_roster
 from ...core.db.venues import (
     is_stored,
     load_stored_venue,

@@ -1,26 +1,31 @@
 """Stores a venue's notes and edits as events, and rebuilds its forums and records from them."""
 
 import json
+import threading
+import time
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Mapping, Sequence
-from dataclasses import dataclass, replace
+from concurrent.futures import Future
+from dataclasses import dataclass, field, replace
 from datetime import UTC, datetime
-from functools import cached_property
+from functools import cached_property, lru_cache
 from typing import Any
 
 from sqlalchemy import Connection, delete, func, select
 
 from ...core.codec import digest
 from ...core.config import VenueConfig
-from ...core.db.database import batches, reusable_upsert
+from ...core.db.database import Store, batches, reusable_upsert
 from ...core.db.jobs import JobKind, mark
 from ...core.db.schema import note_events
+from ...core.db.venues import is_stored, save_venue, stored_config, venue_names
 from ...core.identifiers import Pseudonyms, masked
 from ...core.records import UNDATED, Deadlines, Export, Review
 from ..importers.forms.form import Form
+from . import event_log
 from .deadlines import DATES, Calendar
 from .names import CONNECTED, ROLES_KEY, VenueNames, own_name
-from .notes.events import Event
+from .notes.events import Delivery, Event, Scrubber, to_event
 from .notes.fields import (
     DECISIONS_KEY,
     RECOMMENDATION_KEY,
@@ -31,7 +36,7 @@ from .notes.fields import (
 )
 from .notes.history import LoggedEvent, NoteState, states_of
 from .notes.kinds import NoteKind
-from .notes.note import Json, Note, dig, infer_role_names
+from .notes.note import Json, MalformedNoteError, Note, dig, infer_role_names
 from .notes.readers import read_notes
 from .people import CONFLICTS, PANELS, Conflicts, Panel
 
@@ -279,3 +284,73 @@ def _is_unwanted(state: NoteState, by_note: Mapping[str, Sequence[LoggedEvent]])
 def _forums(connection: Connection, venue: str, *conditions: Any) -> set[str]:
     query = select(note_events.c.forum).filter_by(venue=venue).distinct()
     return set(connection.scalars(query.where(note_events.c.forum.is_not(None), *conditions)))
+
+
+@dataclass(slots=True)
+class ScrubbedDelivery:
+    """A delivery that has been checked and scrubbed."""
+
+    events: dict[str, list[Event]] = field(default_factory=lambda: defaultdict(list))
+    to_poll: set[str] = field(default_factory=set)
+
+    def add(self, other: "ScrubbedDelivery") -> None:
+        for venue, events in other.events.items():
+            self.events[venue] += events
+        self.to_poll |= other.to_poll
+
+
+class Inbox:
+    """Stores the webhook's deliveries. Those that arrive together share one commit."""
+
+    def __init__(self, store: Store, pseudonyms: Pseudonyms) -> None:
+        self._store, self._pseudonyms = store, pseudonyms
+        self._joining, self._writing = threading.Lock(), threading.Lock()
+        self._next: tuple[ScrubbedDelivery, Future[None]] | None = None
+        self._scrubber = lru_cache(maxsize=64)(self._load_scrubber)
+
+    def prepare(self, delivery: Delivery, senders_venue: str | None) -> ScrubbedDelivery:
+        """Check and scrub a delivery. Raises MalformedNoteError if any part of it is bad."""
+        checked = ScrubbedDelivery()
+        for named, items in delivery.items.items():
+            if (venue := named or senders_venue) is None:
+                raise MalformedNoteError("no domain or invitation tells its venue")
+            scrubber = self._scrubber(venue, int(time.monotonic()))
+            checked.events[venue] += filter(None, (to_event(item, scrubber) for item in items))
+        # One poll answers any number of hints. Without a connection there is nothing to ask.
+        for named in delivery.hinted:
+            with self._store.reading() as connection:
+                venues = [one] if (one := named or senders_venue) else venue_names(connection)
+                checked.to_poll |= CONNECTED.by_venue(connection, venues).keys()
+        return checked
+
+    def save(self, checked: ScrubbedDelivery) -> None:
+        """Store a delivery, and return once it is committed."""
+        with self._joining:
+            is_first = self._next is None
+            shared, committed = self._next = self._next or (ScrubbedDelivery(), Future())
+            shared.add(checked)
+        if is_first:
+            with self._writing:
+                with self._joining:
+                    self._next = None
+                try:
+                    self._write(shared)
+                    committed.set_result(None)
+                except Exception as error:
+                    committed.set_exception(error)
+        committed.result()
+
+    def _load_scrubber(self, venue: str, _second: int) -> Scrubber:
+        """Load the venue's scrubber. `_second` makes the cached one expire after a second."""
+        with self._store.reading() as connection:
+            config, names = stored_config(connection, venue), CONNECTED.get(connection, venue)
+        return Scrubber.of(self._pseudonyms, config, names)
+
+    def _write(self, checked: ScrubbedDelivery) -> None:
+        with self._store.writing() as connection:
+            for venue in sorted(checked.events):
+                if not is_stored(connection, venue):
+                    save_venue(connection, venue)
+                event_log.save_events(connection, venue, checked.events[venue])
+            for venue in sorted(checked.to_poll):
+                mark(connection, venue, JobKind.POLL)

@@ -12,8 +12,7 @@ from functools import cache
 from sqlalchemy import Connection
 
 from ...analytics.decisions.agenda import AgendaTopic, unsettled_flags
-from ...analytics.decisions.counts import Results
-from ...analytics.decisions.pools import Pool, WorksheetList
+from ...analytics.decisions.pools import Pool, Results, WorksheetList
 from ...core.codec import digest
 from ...core.db.rows import lock, save_rows, to_row
 from ...core.db.schema import draft_decisions

@@ -15,8 +15,8 @@ from pathlib import Path
 from sqlalchemy import Connection
 
 from ...core.db import submission_index
+from ...core.db.accounts import load_roster, save_roster
 from ...core.db.jobs import JobKind, mark
-from ...core.db.roster import load_roster, save_roster
 from ...core.db.venues import load_setup, load_submissions
 from ...core.errors import ChairsideError, InputError
 from ...core.identifiers import Pseudonyms, meanings_of, names_of, numbers_in

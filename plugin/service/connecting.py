@@ -2,9 +2,9 @@
 
 from sqlalchemy import Connection
 
+from ...core.db.accounts import load_roster
 from ...core.db.database import Store
 from ...core.db.jobs import JobKind, mark
-from ...core.db.roster import load_roster
 from ...core.db.venues import stored_submission_ids
 from ...core.errors import ChairsideError
 from ...core.records import Audience

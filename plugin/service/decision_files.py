@@ -9,7 +9,7 @@ import io
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, replace
 
-from ...analytics.decisions.counts import State, in_order_of_tiers
+from ...analytics.decisions.pools import State, in_order_of_tiers
 from ...analytics.pages.exports import as_csv, submission_rows
 from ...core.records import Platform
 from ...core.report import QueueEntry

@@ -5,13 +5,13 @@ from collections.abc import Mapping
 
 from sqlalchemy import Connection, select
 
-from ...analytics.decisions.counts import Result, result_of
+from ...analytics.decisions.pools import Result, result_of
+from ...core.acceptance import Tier, tier_of
 from ...core.config import VenueConfig
 from ...core.db import schema
 from ...core.db.rows import save_rows
 from ...core.records import Platform, Status
 from ...core.report import QueueEntry
-from ...core.tiers import Tier, tier_of
 from ..importers.decisions import Outcome, outcome_of, recommends_acceptance
 from ..importers.files.cells import plain_words
 from ..openreview.names import CONNECTED

@@ -14,7 +14,7 @@ from typing import Any
 
 from sqlalchemy import Connection, select
 
-from ...analytics.decisions.counts import Result, Results, State, result_of
+from ...analytics.decisions.pools import Result, Results, State, result_of
 from ...core.codec import digest
 from ...core.db import schema
 from ...core.db.rows import lock

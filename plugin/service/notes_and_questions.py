@@ -7,7 +7,7 @@ from dataclasses import dataclass
 
 from sqlalchemy import ColumnElement, Connection, exists, select
 
-from ...core.db.roster import load_roster
+from ...core.db.accounts import load_roster
 from ...core.db.rows import from_row, lock, save_row
 from ...core.db.schema import answers, owners, private_notes, questions
 from ...core.db.venues import load_submissions

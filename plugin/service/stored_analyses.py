@@ -14,10 +14,10 @@ from ...analytics.studies.results import Analysis, Groups
 from ...core.codec import digest, encode
 from ...core.config import DigestConfig
 from ...core.db import jobs, schema
+from ...core.db.accounts import load_roster
 from ...core.db.database import Store
 from ...core.db.jobs import JobKind
 from ...core.db.key_value import DerivedTable
-from ...core.db.roster import load_roster
 from ...core.db.rows import lock, save_rows
 from ...core.db.venues import count_records, is_stored, load_submissions, stored_config
 from ...core.identifiers import Pseudonyms, meanings_of, names_of

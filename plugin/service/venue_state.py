@@ -11,10 +11,10 @@ from ...core.assembly import area_chairs_of, with_chair_roles
 from ...core.codec import digest, encode
 from ...core.config import DigestConfig
 from ...core.db import jobs
+from ...core.db.accounts import load_roster
 from ...core.db.database import Store
 from ...core.db.jobs import Claim, JobKind
 from ...core.db.key_value import DerivedTable, KeyValueTable
-from ...core.db.roster import load_roster
 from ...core.db.venues import count_ever_stored, count_versions, is_stored, load_setup, lock_config
 from ...core.identifiers import Pseudonyms, names_of
 from ...core.permissions import Chair, ChairRole, Viewer

@@ -6,10 +6,9 @@ from datetime import timedelta
 from flask import Blueprint, abort, redirect, request, session, url_for
 from flask.typing import ResponseReturnValue
 
-from ...core.db.accounts import is_unclaimed, load_owner, request_link, save_owner
+from ...core.db.accounts import is_unclaimed, load_owner, request_link, save_owner, venues_of
 from ...core.db.jobs import JobKind, mark, retry
 from ...core.db.key_value import INSTALLATION
-from ...core.db.roster import venues_of
 from ...core.errors import InputError
 from ...core.permissions import ChairRole, chair_id
 from ..service.chair_view import venue_title

@@ -11,7 +11,7 @@ from ...core.db.jobs import WHOLE_VENUE, JobKind, is_pending, mark
 from ...core.db.venues import load_submissions
 from ...core.errors import ChairsideError
 from ...core.permissions import Viewer
-from ..importers.groups import read_groups
+from ..importers.extra_tables import read_groups
 from ..service.chair_view import ChairView
 from ..service.stored_analyses import PUBLIC_ANALYSIS, ChairAnalysis, load_groups, replace_groups
 from .forms import save_file, upload_folder

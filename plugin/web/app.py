@@ -25,11 +25,10 @@ from ...core.settings import Settings
 from ..broker import Waker
 from ..ingest.upgrade import open_upgraded_store
 from ..ingest.uploads import Uploads
-from ..openreview.inbox import Inbox
+from ..openreview.event_log import Inbox
 from ..service.urls import SERVED, ServedUrl, ServiceUrls, address_of
 from ..webhooks import Verifier
 from . import (
-    absences,
     accounts,
     analysis,
     cases,
@@ -101,7 +100,6 @@ def create_app(settings: Settings, store: Store, wake: Callable[[JobKind], None]
     csrf.exempt(accounts.opt_out)
     register_pages(app)
     for subject in (
-        absences,
         accounts,
         analysis,
         cases,

@@ -9,8 +9,8 @@ from flask.typing import ResponseReturnValue
 from ...analytics.pages.visit import Context, ListPage, page_number
 from ...analytics.phrasing import counted
 from ...core.codec import digest
+from ...core.db.accounts import load_roster
 from ...core.db.jobs import JobKind, failures, mark, retry
-from ...core.db.roster import load_roster
 from ...core.db.venues import lock_config
 from ...core.errors import ChairsideError, InputError
 from ...core.permissions import Chair, ChairRole, Viewer

@@ -12,7 +12,7 @@ from ...core.db.jobs import JobKind, due_kinds
 from ...core.identifiers import Pseudonyms
 from ...core.settings import Settings
 from ..ingest.uploads import Uploads
-from ..openreview.inbox import Inbox
+from ..openreview.event_log import Inbox
 from ..service.urls import ServiceUrls
 from ..webhooks import Verifier
 

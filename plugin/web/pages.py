@@ -10,7 +10,7 @@ from itertools import chain
 from flask import Flask, Response, abort, request
 from sqlalchemy import Connection
 
-from ...analytics.decisions.counts import Results
+from ...analytics.decisions.pools import Results
 from ...analytics.pages.exports import csv_chunks
 from ...analytics.pages.registry import DOWNLOADS, PAGES, Download, Page, render_page
 from ...analytics.pages.visit import Context, NotReadyError, PageNotFoundError, Value, Visit

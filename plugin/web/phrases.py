@@ -10,7 +10,7 @@ from ...core.db.phrases import load_phrases, replace_phrases
 from ...core.db.venues import load_submissions
 from ...core.errors import ChairsideError
 from ...core.permissions import Viewer
-from ..importers.phrases import read_phrases
+from ..importers.extra_tables import read_phrases
 from ..service.chair_view import ChairView
 from .forms import save_file, upload_folder
 from .guards import requires, takes_files

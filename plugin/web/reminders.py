@@ -1,4 +1,4 @@
-"""Reminders in the service: choosing whom to remind, wording the message, and sending it."""
+"""Routes for chasing people: reminders, emergency reviewers, and late reviewers who are authors."""
 
 from collections.abc import Sequence
 from dataclasses import replace
@@ -14,16 +14,17 @@ from ...analytics.pages.progress import (
     merge_file,
     reminder_context,
 )
-from ...analytics.pages.visit import Context, choice
+from ...analytics.pages.visit import Context, ListPage, choice, page_number
 from ...analytics.phrasing import counted
 from ...analytics.progress.tasks import ChaseList, Grouping, PendingTask, most_pressing_first
-from ...core.permissions import Viewer
+from ...core.permissions import Rights, Viewer
 from ..service import reminders
+from ..service.absences import invitations_on, late_authors, record_invitation, remove_invitation
 from ..service.chair_view import ChairView
 from ..service.reminders import ReminderDraft
-from .forms import typed_wording
-from .guards import requires
-from .installation import writing
+from .forms import typed_name, typed_wording
+from .guards import requires, requires_on_submission
+from .installation import installation, writing
 from .pages import ServiceVisit, adds_to, open_visit
 from .responses import attachment, see_other
 
@@ -129,3 +130,47 @@ def _preview(
 def _back_to_list(kind: ChaseList) -> ResponseReturnValue:
     area_chair = request.args.get("area_chair")
     return see_other("chase", list=kind, by=Grouping.PERSON, area_chair=area_chair)
+
+
+_PEOPLE_A_PAGE = 100
+
+
+@adds_to("chase")
+def emergency_invitations(visit: ServiceVisit, context: Context) -> Context:
+    shortages = context["list_page"].items if context["kind"] is ChaseList.EMERGENCIES else ()
+    ids = [shortage.entry.submission_id for shortage in shortages]
+    return {
+        "invitations": invitations_on(visit.connection, visit.chair_view, ids),
+        "can_view_authorship": visit.viewer.can_view_authorship(),
+    }
+
+
+@adds_to("submission")
+def invitations_on_submission(visit: ServiceVisit, context: Context) -> Context:
+    id = context["report"].paper.id
+    return {"invitations": invitations_on(visit.connection, visit.chair_view, [id]).get(id, [])}
+
+
+@adds_to("chase/authors")
+def list_of_late_authors(visit: ServiceVisit, context: Context) -> Context:
+    overview, show_names = visit.overview, visit.config.show_names
+    found = (
+        late_authors(visit.connection, visit.venue, overview, installation().pseudonyms)
+        if show_names
+        else []
+    )
+    page = ListPage(found, page_number(request.args), _PEOPLE_A_PAGE)
+    return {"overview": overview, "show_names": show_names, "list_page": page}
+
+
+@routes.post("/chase/asked")
+@requires_on_submission(Rights.can_write_to_reviewers)
+def note_who_was_asked(chair_view: ChairView) -> ResponseReturnValue:
+    id = request.args["id"]
+    with writing() as connection:
+        if "remove" in request.form:
+            remove_invitation(connection, chair_view, id, request.form["remove"])
+        else:
+            record_invitation(connection, chair_view, id, typed_name("Say whom you have asked."))
+    place = {name: request.args.get(name) for name in ("area_chair", "page")}
+    return see_other("chase", f"paper-{id}", list=ChaseList.EMERGENCIES, **place)

@@ -15,7 +15,7 @@ from ...analytics.pages.progress import (
     revision_wording,
     salutation,
 )
-from ...analytics.pages.review_edits import edits_between
+from ...analytics.pages.review_text import edits_between
 from ...analytics.pages.visit import Context
 from ...core.permissions import Rights
 from ...core.report import Reason, Report

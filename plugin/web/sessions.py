@@ -10,8 +10,7 @@ from flask import abort, g, redirect, request, session, url_for
 from sqlalchemy import Connection
 
 from ...core.codec import digest
-from ...core.db.accounts import has_ended, load_owner, record_end, use_link
-from ...core.db.roster import venues_of
+from ...core.db.accounts import has_ended, load_owner, record_end, use_link, venues_of
 from ...core.db.venues import stored_config
 from ...core.permissions import Chair, Viewer
 from ..service.chair_view import ChairView

@@ -7,18 +7,16 @@ from functools import cached_property
 from flask import Blueprint, abort, flash, request
 from flask.typing import ResponseReturnValue
 
-from ...analytics.decisions.counts import Results, Tally, in_order_of_tiers
-from ...analytics.decisions.pools import Pool, WorksheetList
+from ...analytics.decisions.pools import Pool, Results, Tally, WorksheetList, in_order_of_tiers
 from ...analytics.pages.filters import QueueFilter
 from ...analytics.pages.today import with_calls
 from ...analytics.pages.visit import Context, choice
 from ...analytics.pages.worksheet import WorksheetView, pools_in, requested_view
 from ...analytics.phrasing import counted
-from ...core.acceptance import places_of_track, read_count, tracks_not_found
+from ...core.acceptance import Tier, places_of_track, read_count, tracks_not_found
 from ...core.permissions import Rights, Viewer
 from ...core.records import Platform
 from ...core.report import QueueEntry
-from ...core.tiers import Tier
 from ..service.bulk_calls import BulkCall, PastBulkCall, not_ready, past_bulk_calls, undo_bulk_call
 from ..service.chair_input import LONGEST_TEXT
 from ..service.chair_view import ChairView

@@ -1,5 +1,5 @@
 // Finds a page of the queue in a report's folder, where every row is in the file.
-// queue_view.py does the same in the service.
+// filters.py does the same in the service.
 "use strict";
 
 const source = (() => {

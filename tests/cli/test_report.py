@@ -12,7 +12,7 @@ from chairside.analytics.pages.exports import REVIEW_COLUMNS, SUBMISSION_COLUMNS
 from chairside.analytics.triage.audit_flags import AUDIT_REASONS
 from chairside.cli.main import main
 from chairside.core.report import Reason
-from chairside.model.audit.checks import load_checks
+from chairside.model.audit.matcher import load_checks
 from chairside.workers.demo.simulation import write_simulated_venue
 
 

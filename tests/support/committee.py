@@ -8,7 +8,7 @@ import html
 import re
 from contextlib import contextmanager
 
-from chairside.core.db.roster import save_roster
+from chairside.core.db.accounts import save_roster
 from chairside.core.db.venues import save_records, save_venue
 from chairside.core.identifiers import Pseudonyms
 from chairside.core.permissions import Chair, ChairRole

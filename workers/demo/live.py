@@ -11,7 +11,7 @@ from ...core.db.venues import load_submissions, rewrite_records
 from ...core.permissions import Chair, ChairRole
 from ...core.progress_callback import Progress
 from ...core.records import AnyRecord, Submission
-from ...plugin.importers.phrases import read_phrases
+from ...plugin.importers.extra_tables import read_phrases
 from ...plugin.ingest.importing import import_inputs
 from ...plugin.service.committee import set_roster
 from ..jobs.context import Context

@@ -15,9 +15,18 @@ from statistics import fmean
 
 from ...core.config import DEFAULT_ACCEPT_RATE
 from .examples import SHOWCASE, example_meta_review, has_example, plant_examples, planted_phrases
-from .notes import REPLY_DAY, RESPONSE_DAY, Note, forum_id, make_note, moment_of, write_notes
+from .notes import (
+    REPLY_DAY,
+    RESPONSE_DAY,
+    Note,
+    SimulatedReview,
+    Writer,
+    forum_id,
+    make_note,
+    moment_of,
+    write_notes,
+)
 from .notes import VENUE as VENUE
-from .writer import SimulatedReview, Writer
 
 _AREAS = ("Theory", "Applications", "Systems")
 _REVIEWS_PER_REVIEWER = 8

@@ -11,7 +11,7 @@ from ...core.db.jobs import WHOLE_VENUE, Claim, JobKind
 from ...core.db.venues import load_stored_venue
 from ...core.errors import TryLaterError
 from ...core.report import Report
-from ...plugin.importers.groups import match_groups
+from ...plugin.importers.extra_tables import match_groups
 from ...plugin.ingest.direction_check import check_direction
 from ...plugin.service.chair_view import ChairView
 from ...plugin.service.stored_analyses import (

@@ -14,11 +14,11 @@ from ...analytics.triage.thresholds import next_deadline
 from ...core.assembly import assemble, without_submissions
 from ...core.config import VenueConfig
 from ...core.db import jobs
+from ...core.db.accounts import load_roster
 from ...core.db.cache import PredictionCache
 from ...core.db.database import Store, batches
 from ...core.db.jobs import Claim, JobKind
 from ...core.db.key_value import DerivedTable
-from ...core.db.roster import load_roster
 from ...core.db.venues import load_records, load_setup
 from ...core.identifiers import Pseudonyms
 from ...core.permissions import readable_by

@@ -9,8 +9,8 @@ from ...analytics.pages.summary import summarize
 from ...analytics.pages.templating import render
 from ...core.codec import digest
 from ...core.db import jobs
+from ...core.db.accounts import load_roster
 from ...core.db.jobs import Claim, JobKind
-from ...core.db.roster import load_roster
 from ...core.db.venues import load_submissions
 from ...core.errors import TryLaterError
 from ...core.records import Audience, Submission

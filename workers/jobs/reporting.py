@@ -11,11 +11,11 @@ from ...analytics.triage.ranking import rank
 from ...analytics.triage.thresholds import next_deadline
 from ...core.assembly import assemble
 from ...core.db import jobs
+from ...core.db.accounts import load_roster
 from ...core.db.cache import PredictionCache
 from ...core.db.database import Store, batches
 from ...core.db.jobs import Claim, JobKind
 from ...core.db.phrases import load_phrases
-from ...core.db.roster import load_roster
 from ...core.db.venues import (
     count_ever_stored,
     count_versions,

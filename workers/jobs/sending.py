@@ -8,9 +8,8 @@ from sqlalchemy import Connection
 
 from ...analytics.progress.tasks import PendingTask, pending_tasks_of
 from ...core.db import jobs
-from ...core.db.accounts import load_owner
+from ...core.db.accounts import load_chair, load_owner, load_roster
 from ...core.db.jobs import Claim, JobKind
-from ...core.db.roster import load_chair, load_roster
 from ...core.db.venues import is_stored, load_submissions, stored_config
 from ...core.errors import ChairsideError, TryLaterError
 from ...core.permissions import Chair, ChairRole, Viewer

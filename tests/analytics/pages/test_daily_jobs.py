@@ -13,7 +13,7 @@ from support.accessibility import assert_accessible
 from support.browser import chromium
 from werkzeug.datastructures import MultiDict
 
-from chairside.analytics.pages.queue_view import QueueView
+from chairside.analytics.pages.filters import QueueView
 from chairside.analytics.triage.ranking import rank
 from chairside.core.predictions import TextPrediction, TextRating
 from chairside.core.records import Export, MetaReview, Person, Role

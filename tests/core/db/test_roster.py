@@ -3,7 +3,7 @@ from dataclasses import replace
 import pytest
 from sqlalchemy.exc import IntegrityError
 
-from chairside.core.db.roster import load_roster, save_roster, venues_of
+from chairside.core.db.accounts import load_roster, save_roster, venues_of
 from chairside.core.db.venues import purge_venue, save_venue
 from chairside.core.permissions import Chair, ChairRole
 

@@ -4,13 +4,14 @@ from hypothesis import strategies as st
 from support.audit_findings import among_others, audit_findings, thread
 
 from chairside.core.report import Reason
-from chairside.model.audit.checks import load_checks, read_check
 from chairside.model.audit.matcher import (
     Matcher,
     Passage,
     compile_phrase,
+    load_checks,
     load_matcher,
     plain_words,
+    read_check,
 )
 
 RULES = [

@@ -15,7 +15,7 @@ from chairside.core.audit import AuditFinding
 from chairside.core.codec import decode, encode
 from chairside.core.report import Reason
 from chairside.core.venue import Paper
-from chairside.model.audit.checks import load_checks
+from chairside.model.audit.matcher import load_checks
 from chairside.model.audit.wording import check_wording
 
 PIECES = ["[cite: 1]", "I raise my score to 8", "desk reject", "TBD", "the", '"', ". ", "\n\n", " "]

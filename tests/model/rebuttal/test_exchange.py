@@ -2,7 +2,7 @@ import pytest
 from support import factories as make
 from support.rebuttals import read_responses, shipped
 
-from chairside.model.rebuttal.edits import explains_change
+from chairside.model.rebuttal.cues import explains_change
 
 BASELINES = "The experiments are weak because they lack a comparison with magnitude pruning."
 RATE = "How was the learning rate schedule chosen?"

@@ -2,7 +2,7 @@ import pytest
 
 from chairside.core.errors import InputError
 from chairside.core.records import Submission
-from chairside.plugin.importers.groups import match_groups, read_groups
+from chairside.plugin.importers.extra_tables import match_groups, read_groups
 
 SUBMISSIONS = [Submission(id=f"Forum{number}", number=number) for number in range(1, 5)]
 

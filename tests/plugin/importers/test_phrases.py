@@ -2,7 +2,7 @@ import pytest
 from support.factories import submission
 
 from chairside.core.errors import InputError
-from chairside.plugin.importers.phrases import read_phrases
+from chairside.plugin.importers.extra_tables import read_phrases
 
 SUBMISSIONS = [submission(id="aBc", number=7), submission(id="dEf", number=8)]
 

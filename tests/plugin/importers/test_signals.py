@@ -1,7 +1,7 @@
 import pytest
 
 from chairside.core.errors import InputError
-from chairside.plugin.importers.signals import read_signals
+from chairside.plugin.importers.extra_tables import read_signals
 
 HOMES = {"r1": "p1", "r2": "p1"}
 

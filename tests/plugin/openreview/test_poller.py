@@ -5,8 +5,8 @@ from support.conference import OWN_SCRIPT, ROSTER
 from support.openreview import VENUE
 from support.service import Service, cli
 
+from chairside.core.db.accounts import load_roster
 from chairside.core.db.jobs import JobKind, clear_timer
-from chairside.core.db.roster import load_roster
 from chairside.plugin.openreview import client, poller
 from chairside.plugin.service import chair_view
 from chairside.workers.loading import load_venue

@@ -16,7 +16,7 @@ from support.openreview import VENUE
 from support.service import cli
 from support.snapshots import all_that_is_shown, differences
 
-from chairside.core.db.roster import load_roster, save_roster
+from chairside.core.db.accounts import load_roster, save_roster
 from chairside.core.records import Audience, MetaReview
 
 pytestmark = pytest.mark.slow

@@ -7,7 +7,7 @@ from support.committee import Committee, field, words
 from support.factories import day, decision
 from support.openreview import VENUE
 
-from chairside.core.db.roster import load_roster, save_roster
+from chairside.core.db.accounts import load_roster, save_roster
 from chairside.core.db.schema import report_views
 from chairside.core.permissions import Chair, ChairRole
 from chairside.core.records import Audience, MetaReview

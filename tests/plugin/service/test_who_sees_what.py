@@ -6,7 +6,7 @@ from support.conference import ROSTER, content
 from support.openreview import CHAIRS, VENUE
 from support.service import PAGES, cli, submit
 
-from chairside.core.db.roster import load_chair
+from chairside.core.db.accounts import load_chair
 from chairside.core.permissions import chair_id
 from chairside.plugin.service.chair_view import ChairView
 from chairside.plugin.service.venue_state import FitInputs

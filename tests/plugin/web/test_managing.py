@@ -10,7 +10,7 @@ from support.committee import Committee, field, words
 from support.openreview import VENUE
 from support.service import PAGES, cli, submit
 
-from chairside.core.db.roster import load_roster
+from chairside.core.db.accounts import load_roster
 from chairside.core.db.venues import stored_config, venue_names
 from chairside.core.permissions import chair_id
 from chairside.core.records import Decision, Person

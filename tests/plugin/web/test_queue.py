@@ -8,7 +8,7 @@ from playwright.sync_api import expect
 from support.committee import Committee, signed_in_page
 from support.service import PAGES
 
-from chairside.analytics.pages.queue_view import QueueView
+from chairside.analytics.pages.filters import QueueView
 
 
 @pytest.fixture

@@ -8,7 +8,7 @@ from support.openreview import VENUE
 from support.service import PAGES, cli, submit
 
 from chairside.analytics.pages.progress import REVISION_REQUESTS
-from chairside.analytics.pages.review_edits import edits_between
+from chairside.analytics.pages.review_text import edits_between
 from chairside.core.db.venues import save_records
 from chairside.core.records import Audience, Complaint, Role
 from chairside.core.report import FlagKind, Reason

@@ -15,7 +15,7 @@ from support.openreview import VENUE
 from support.servers import wait_for
 from support.service import cli, submit
 
-from chairside.core.db.roster import load_roster
+from chairside.core.db.accounts import load_roster
 from chairside.core.db.venues import load_setup, purge_venue, venue_names
 from chairside.core.permissions import ChairRole, chair_id
 from chairside.plugin.ingest import importing

@@ -34,7 +34,7 @@ OPEN_ROUTES = {
 # These take forms of their own. Their own tests try them in every role.
 TESTED_APART = ("area-chair", "reminders", "notes_and_questions", "worksheet", "reviewers")
 TESTED_APART += ("accounts.claim", "committee", "exports", "settings", "uploads")
-TESTED_APART += ("absences", "chase/authors", "cases.", "revisions", "meta_review_drafts")
+TESTED_APART += ("chase/authors", "cases.", "revisions", "meta_review_drafts")
 TESTED_APART += ("phrases", "planted_phrases", "analysis.set_groups")
 
 

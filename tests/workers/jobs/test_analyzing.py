@@ -6,7 +6,7 @@ from support.service import PAGES, cli, submit
 
 from chairside.analytics.pages.analysis import as_json
 from chairside.analytics.studies import bias
-from chairside.core.db.roster import load_chair
+from chairside.core.db.accounts import load_chair
 from chairside.core.permissions import chair_id
 from chairside.plugin.service.chair_view import ChairView
 from chairside.plugin.service.stored_analyses import ANALYSED, ChairAnalysis, load_groups

@@ -8,7 +8,7 @@ from support.openreview import CHAIRS, VENUE
 from support.service import PAGES, cli
 from support.similarity import prose
 
-from chairside.core.db.roster import load_chair
+from chairside.core.db.accounts import load_chair
 from chairside.core.permissions import chair_id
 from chairside.core.report import Reason
 from chairside.plugin.service.chair_view import ChairView

@@ -5,7 +5,7 @@ import pytest
 from support.exports import PSEUDONYMS, read, threads, write_cmt, write_table
 
 from chairside.core.errors import InputError
-from chairside.plugin.importers.easychair.headings import split_texts
+from chairside.plugin.importers.easychair.reader import split_texts
 
 SECRET = "Between us, I would not trust this group."
 CONFIDENTIAL = "(CONFIDENTIAL REMARKS FOR THE PROGRAM COMMITTEE)"

@@ -10,11 +10,11 @@ import pytest
 from support.exports import read, review_note, write_table
 
 from chairside.core.errors import InputError
+from chairside.plugin.importers.extra_tables import read_pool
 from chairside.plugin.importers.files.cells import read_id
 from chairside.plugin.importers.files.sources import find_sources
 from chairside.plugin.importers.files.spreadsheets import read_rows
 from chairside.plugin.importers.files.tables import tables_at
-from chairside.plugin.importers.groups import read_pool
 from chairside.plugin.service.roster import read_roster
 from chairside.workers.loading import _read_splits
 

@@ -4,7 +4,7 @@ import pytest
 from support.exports import cmt_reviews, note, read, write_cmt, write_notes, write_table
 
 from chairside.core.errors import InputError
-from chairside.model.rebuttal.edits import explains_change
+from chairside.model.rebuttal.cues import explains_change
 from chairside.plugin.importers.forms.form import WITHHELD
 
 PROSE = [f"Point {n} needs a proof.\nThe baselines are weak." for n in range(60)]

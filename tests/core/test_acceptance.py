@@ -1,6 +1,6 @@
 import pytest
 
-from chairside.core.tiers import Tier, tier_of
+from chairside.core.acceptance import Tier, tier_of
 
 LABELS = {
     Tier.ORAL: ["Accept (Oral)", "accept_talk", "Accept: notable-top-5%", "Oral + Poster"],
