@@ -260,7 +260,7 @@ class Committee:
         return replace(chair, submissions=submissions, conflicts=conflicts)
 
     def _may_gain_access(self, old: Chair, new: Chair) -> bool:
-        """Tell whether a change could open a hidden submission.
+        """Tell whether a change could open a submission that is hidden, or will be.
 
         An address alone opens only what the platform has assigned to it.
         """
@@ -268,6 +268,7 @@ class Committee:
             (new.role is ChairRole.PROGRAM_CHAIR and old.role is not new.role)
             or set(new.aliases) != set(old.aliases)
             or not set(new.area_chairs) <= set(old.area_chairs)
+            or not set(new.submissions) <= set(old.submissions)
             or any(map(self._names_hidden, new.submissions))
         )
 

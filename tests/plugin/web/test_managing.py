@@ -178,6 +178,15 @@ def test_a_second_address_takes_over_conflicts_that_the_platform_names_later(ser
     assert sees(service, "twin") == sees(service, "pat")
 
 
+def test_further_submissions_open_no_conflict_that_the_platform_names_later(service):
+    twin = {"email": "twin@example.org", "submissions": "7-9"}
+    service.post("cora", "committee/chair", **twin, role="ac")
+    service.add(service.paper(7, authors=service.people("cora")), service.paper(8))
+    assert sees(service, "twin") == {"p8"}
+    service.post("cora", line_of("twin"), email="twin@example.org", role="pc")
+    assert sees(service, "twin") == sees(service, "cora")
+
+
 def test_a_chair_who_had_a_hidden_paper_keeps_it_when_a_conflicted_chair_edits_them(service):
     service.post("cora", line_of("pat"), email="pat@example.org", role="pc", aliases="p@old.org")
     assert "p1" in sees(service, "pat") - sees(service, "cora")
