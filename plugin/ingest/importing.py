@@ -61,8 +61,8 @@ from .removals import (
 # So many submissions are stored within a third of a second, and reported on within seconds.
 _SMALL_VENUE = 300
 _SHARE_FOR_A_FIT = 0.1
-# A later export of the same kind may have lost a few records.
-_SHARE_THAT_COMPLETES = 0.9
+# A later export may lack a few submissions that an interrupted one had.
+_FEW_SUBMISSIONS = 5
 _SUBMISSIONS_A_STEP, _SECONDS_BETWEEN_STEPS = 100, 0.01
 _COLUMN_GROUPS: dict[type, str] = {
     Comment: "response",
@@ -70,11 +70,17 @@ _COLUMN_GROUPS: dict[type, str] = {
     Decision: "decision",
 }
 
-UNFINISHED_IMPORT = KeyValueTable("unfinished_import", int)
-"""While a large import is under way, or after it was interrupted: how many records it has."""
+
+@dataclass(frozen=True, slots=True)
+class _Awaited:
+    kinds_by_submission: dict[str, set[str]]
+
+
+UNFINISHED_IMPORT = KeyValueTable("unfinished_import", _Awaited)
+"""While a large import is under way, or after it was interrupted: what it had to store."""
 UNFINISHED_IMPORT_NOTICE = (
     "An import is not finished, so submissions or reviews may be missing. If it was interrupted, "
-    "import the same files again."
+    "import the same files again, or a later export as the whole venue."
 )
 
 
@@ -161,7 +167,7 @@ def import_inputs(
         if (final := lock_config(connection, venue)) != config:
             has_erased |= hide_stored(connection, venue, final).has_erased
         banned = add_confidential(connection, venue, batch.hidden_questions)
-        _mark_finished(connection, venue, export)
+        _mark_finished(connection, venue, export, extent)
         if changed:
             _mark_venue_jobs(connection, venue, len(changed), is_first=not history)
     if has_erased or configured.has_erased or banned.has_erased:
@@ -262,7 +268,7 @@ def _save_in_steps(
                 if lock_config(connection, venue) != config:
                     break  # A chair may have hidden something, which the last step sees to.
                 if not saved:
-                    UNFINISHED_IMPORT.put_if_absent(connection, venue, len(export.records))
+                    _mark_unfinished(connection, venue, new.records)
                     # The workers start on these submissions at once, and need their scale.
                     _update_facts(connection, venue, export.facts, has_removed=False)
                 some = [record for id in step for record in waiting.pop(id)]
@@ -271,11 +277,28 @@ def _save_in_steps(
     return saved, [record for own in waiting.values() for record in own]
 
 
-def _mark_finished(connection: Connection, venue: str, export: Export) -> None:
-    """End an unfinished import, unless this export is too small to stand in for that one."""
-    size = UNFINISHED_IMPORT.get(connection, venue)
-    if size is not None and len(export.records) >= _SHARE_THAT_COMPLETES * size:
+def _mark_unfinished(connection: Connection, venue: str, records: Iterable[AnyRecord]) -> None:
+    """Note which kinds of record are to be stored for each submission."""
+    awaited = UNFINISHED_IMPORT.get(connection, venue) or _Awaited({})
+    for record in records:
+        kinds = awaited.kinds_by_submission.setdefault(record.submission_id, set())
+        kinds.add(type(record).__name__)
+    UNFINISHED_IMPORT.put(connection, venue, awaited)
+
+
+def _mark_finished(
+    connection: Connection, venue: str, export: Export, extent: Extent | None
+) -> None:
+    """Strike off what an export has brought, and end the unfinished import once little is left."""
+    if (awaited := UNFINISHED_IMPORT.get(connection, venue)) is None:
+        return
+    for record in export.records:
+        awaited.kinds_by_submission.get(record.submission_id, set()).discard(type(record).__name__)
+    left = {id: kinds for id, kinds in awaited.kinds_by_submission.items() if kinds}
+    if extent is Extent.WHOLE or len(left) <= _FEW_SUBMISSIONS:
         UNFINISHED_IMPORT.remove(connection, venue)
+    else:
+        UNFINISHED_IMPORT.put(connection, venue, _Awaited(left))
 
 
 def _mark_venue_jobs(connection: Connection, venue: str, changed: int, is_first: bool) -> None:

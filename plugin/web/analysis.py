@@ -6,12 +6,13 @@ from sqlalchemy import Connection
 
 from ...analytics.pages.analysis import analysis_context, linked_files, write_files
 from ...analytics.pages.visit import Context
-from ...analytics.studies.results import Groups
+from ...analytics.studies.results import Analysis, Groups
 from ...core.db.jobs import WHOLE_VENUE, JobKind, is_pending, mark
 from ...core.db.venues import load_submissions
 from ...core.errors import ChairsideError
 from ...core.permissions import Viewer
 from ..importers.extra_tables import read_groups
+from ..ingest.importing import describe_unfinished_import
 from ..service.chair_view import ChairView
 from ..service.stored_analyses import PUBLIC_ANALYSIS, ChairAnalysis, load_groups, replace_groups
 from .forms import save_file, upload_folder
@@ -87,8 +88,7 @@ def _uploaded_groups(chair_view: ChairView) -> tuple[Groups, list[str]]:
 @requires(Viewer.can_view_analysis)
 def download_all(chair_view: ChairView) -> Response:
     is_public = "public" in request.args
-    with reading() as connection:
-        analysis = ChairAnalysis(connection, chair_view).load(public=is_public) or abort(404)
+    analysis = _to_download(chair_view, is_public)
     name = "public-analysis.zip" if is_public else "analysis.zip"
     return zipped(name, lambda folder: write_files(analysis, folder))
 
@@ -97,7 +97,12 @@ def download_all(chair_view: ChairView) -> Response:
 @requires(Viewer.can_view_analysis)
 def download_one(chair_view: ChairView, name: str) -> Response:
     """Send one table, one chart or the slides, by the path that it has in the archive."""
-    with reading() as connection:
-        analysis = ChairAnalysis(connection, chair_view).load() or abort(404)
-    make = dict(linked_files(analysis)).get(name) or abort(404)
+    make = dict(linked_files(_to_download(chair_view, is_public=False))).get(name) or abort(404)
     return attachment(name.rpartition("/")[2], make())
+
+
+def _to_download(chair_view: ChairView, is_public: bool) -> Analysis:
+    with reading() as connection:
+        if unfinished := describe_unfinished_import(connection, chair_view.venue):
+            abort(503, unfinished)
+        return ChairAnalysis(connection, chair_view).load(public=is_public) or abort(404)

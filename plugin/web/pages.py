@@ -38,7 +38,8 @@ class ServiceVisit(Visit):
         self.connection, self.chair_view, self.venue = connection, chair_view, chair_view.venue
         self.facts, config = load_setup(connection, self.venue)
         # Some forms render their page after the connection has been closed.
-        self._unfinished_import = describe_unfinished_import(connection, self.venue)
+        self.unfinished_import = describe_unfinished_import(connection, self.venue)
+        """A warning, while a large import is under way or was interrupted."""
         super().__init__(venue_title(connection, self.venue), config, chair_view.viewer)
 
     @cached_property
@@ -91,13 +92,13 @@ class ServiceVisit(Visit):
         return self.chair_view.each_report(self.connection, extract)
 
     def render(self, template: str, context: Context) -> str:
-        warning = {"venue_warning": self._unfinished_import}
+        warning = {"venue_warning": self.unfinished_import}
         return render_page(template, self, url, session_context() | warning | context)
 
     def refuse_incomplete_download(self) -> None:
         """Refuse while reports are missing or preliminary, which a file could not show."""
-        if self._unfinished_import:
-            abort(503, self._unfinished_import)
+        if self.unfinished_import:
+            abort(503, self.unfinished_import)
         queue, awaited = self._queue_and_awaited
         awaited = awaited | {entry.submission_id for entry in queue if entry.is_preliminary}
         if missing := outstanding_for(self.connection, self.chair_view, (), awaited).missing:

@@ -188,8 +188,8 @@ def call_a_list(chair_view: ChairView) -> ResponseReturnValue:
     with open_visit(chair_view) as visit:
         meeting = _Meeting(visit)
         label = _offered(meeting.calls, request.form.get("label"))
-        if visit.outstanding.missing:
-            flash(f"Nothing was saved. {_BEING_READ}")
+        if visit.unfinished_import or visit.outstanding.missing:
+            flash(f"Nothing was saved. {visit.unfinished_import or _BEING_READ}")
             return _back_to("worksheet/preview", label=label)
         bulk = meeting.bulk_call(requested_view(visit, request.args) or abort(404), label)
     # A double click finds nothing left to do.
@@ -249,8 +249,8 @@ def file(chair_view: ChairView) -> ResponseReturnValue:
         flash("No file was made, since the calls have changed. Check them, and download again.")
         return export_page
     # A report that is behind may lack a decision, which the file would then overwrite.
-    if outstanding.missing or outstanding.outdated:
-        flash(f"No file was made. {_BEING_READ}")
+    if visit.unfinished_import or outstanding.missing or outstanding.outdated:
+        flash(f"No file was made. {visit.unfinished_import or _BEING_READ}")
         return export_page
     # Where the input doesn't tell the platform, the address may.
     named = choice(Platform, request.values.get("for"))

@@ -14,6 +14,7 @@ from ...core.db.venues import is_stored, load_submissions, stored_config
 from ...core.errors import ChairsideError, TryLaterError
 from ...core.permissions import Chair, ChairRole, Viewer
 from ...core.settings import Settings
+from ...plugin.ingest.importing import describe_unfinished_import
 from ...plugin.openreview.client import has_account
 from ...plugin.openreview.names import CONNECTED, VenueNames
 from ...plugin.openreview.posting import (
@@ -89,7 +90,9 @@ def send_digest(context: Context, claim: Claim) -> None:
 
 
 def _wait_for_findings(connection: Connection, venue: str) -> None:
-    """Put a digest off while preliminary reports are being completed, as it would lack flags."""
+    """Put a digest off while an import or the reports are incomplete, as it would mislead."""
+    if unfinished := describe_unfinished_import(connection, venue):
+        raise TryLaterError(unfinished, datetime.now(UTC) + _WAIT_FOR_IMPORT)
     if jobs.has_pending(connection, venue, (JobKind.FIGURES, JobKind.FIT, JobKind.REPORT)):
         views = dict.fromkeys(reported_ids(connection, venue), WHOLE)
         if any(entry.is_preliminary for entry in entries_for(connection, venue, views).values()):
@@ -126,6 +129,7 @@ def _send_through_openreview(context: Context, chair: Chair, digest: Digest) -> 
 
 
 _WAIT_FOR_REPORT = timedelta(seconds=30)
+_WAIT_FOR_IMPORT = timedelta(minutes=10)
 # It gives no reason, since an area chair must not learn that a program chair has a conflict.
 _NOT_THIS_WAY = "Chairside can't send messages about this submission. Write from its forum."
 

@@ -198,10 +198,17 @@ def test_an_interrupted_import_does_not_look_complete(service, load, notes, monk
         service.settle()
         has_warning = "An import is not finished" in browser.get(f"{PAGES}/chase").text
         assert browser.get(f"{PAGES}/submissions.csv").status_code == (503 if has_warning else 200)
+        refusal = browser.get(f"{PAGES}/worksheet/file?for=openreview", follow_redirects=True).text
+        assert ("No file was made. An import is not finished" in refusal) == has_warning
+        assert (browser.get(f"{PAGES}/analysis.zip").status_code == 503) == has_warning
         return not has_warning
 
     assert not looks_complete()
-    load([note for note in notes if note["forum"] == notes[0]["forum"]], "--part")
+    load([note for note in notes if "rating" not in note["content"]], "--part", AS_OF)
     assert not looks_complete()
-    load(notes, AS_OF)
+    load([note for note in notes if note["forum"] == notes[0]["forum"]], "--part")
+    forums = sorted({note["forum"] for note in notes})
+    for half in forums[::2], forums[1::2]:
+        assert not looks_complete()
+        load([note for note in notes if note["forum"] in half], "--part", AS_OF)
     assert looks_complete()
