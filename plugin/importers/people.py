@@ -8,6 +8,7 @@ from ...core.venue import REVIEWS_OF_A_SUBMISSION
 
 _ADDRESS = re.compile(r"(?<![\w.+-])[\w.+-]{1,64}@[\w-]{1,63}(?:\.[\w-]{1,63})*\.[a-zA-Z]{2,}")
 _NOT_NAMES = frozenset({"reviewer", "meta", "chair", "area", "senior", "the", "prof", "van", "von"})
+_LABELS = frozenset({"reviewer", "referee", "evaluator", "assessor", "anonymous"})
 # Each of a paper's texts is searched for each member.
 _MOST_MEMBERS = 4 * REVIEWS_OF_A_SUBMISSION
 
@@ -50,8 +51,11 @@ class CommitteeMember:
 
     @property
     def has_real_name(self) -> bool:
-        """False for a name such as "Reviewer 2", from an export that was made anonymous."""
-        return not all(part in _NOT_NAMES or part.isdigit() for part in self.name_parts)
+        """False for a name such as "Reviewer A", from an export that was made anonymous."""
+        parts = self.name_parts
+        is_numbered = len(parts) == 2 and parts[1].isdigit()
+        is_label = is_numbered or not _LABELS.isdisjoint(parts[:1])
+        return not is_label and not all(part in _NOT_NAMES or part.isdigit() for part in parts)
 
     def has_name_of(self, other: "CommitteeMember") -> bool:
         return bool(self.name) and sorted(self.name_parts) == sorted(other.name_parts)

@@ -1,7 +1,6 @@
 """Tells CMT's exports apart by their columns, and reads the columns that they share."""
 
 import re
-import sys
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from datetime import datetime
@@ -42,6 +41,7 @@ class QuestionColumns:
     answers: dict[str, int] = field(default_factory=dict)
     values: dict[str, int] = field(default_factory=dict)
     """A question of the kind "Options with Value" has a second column, for the number."""
+    _distinct: dict[str, str] = field(default_factory=dict, compare=False, repr=False)
 
     def layout(self, track: str = "") -> FormLayout:
         return FormLayout(track, tuple(self.wordings.items()), frozenset(self.values))
@@ -56,7 +56,8 @@ class QuestionColumns:
                 answers[key] = f"{number:g}: {label[: LONGEST_OPTION // 2]}".removesuffix(": ")
             answers.setdefault(key, value)
         # The same long labels recur in every row, so equal answers share one string.
-        return {key: sys.intern(answers[key]) for key in self.wordings if key in answers}
+        shared = self._distinct.setdefault
+        return {key: shared(answers[key], answers[key]) for key in self.wordings if key in answers}
 
 
 def kind_of(table: Table) -> CmtExportKind | None:

@@ -69,8 +69,10 @@ def _lines(source: Source, problems: list[Problem]) -> Iterator[tuple[str, Any]]
 
 def _documents(source: Source, problems: list[Problem]) -> Iterator[tuple[str, Any]]:
     """Yield the items of one document, or of several in a row as `jq` and `cat` leave them."""
+    source.check_fits_in_memory()
     _refuse_endless_value(source)
-    text = source.read().decode(source.encoding, "replace")
+    with source.open_text() as stream:
+        text = stream.read()
     position = count = 0
     while start := _NOT_SPACE.search(text, position):
         try:

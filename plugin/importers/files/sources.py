@@ -10,6 +10,7 @@ from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
 from enum import Enum, auto
 from functools import cached_property, partial
+from itertools import filterfalse
 from pathlib import Path, PurePath, PurePosixPath
 from typing import IO, Any, TypeVar, cast
 
@@ -71,8 +72,9 @@ _ENCODINGS = (
     *("ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32"),
     *("cp1252", "cp1251", "gb18030", "big5", "cp932", "cp949"),
 )
-# JSON may be too large to hold, and a program wrote it, so its start shows its encoding.
-_JSON_SAMPLE = MB
+_BLOCK_BYTES = 1 << 18
+# JSON that is plain ASCII for this long was written with escapes, so the rest need not be unpacked.
+_JSON_SAMPLE = 16 * MB
 # Databases, XML and UTF-8 each refuse some of these.
 _UNSTORABLE = re.compile("[\x00-\x08\x0e-\x1f\ud800-\udfff\ufeff\ufffe\uffff]")
 _LINE_BREAK = re.compile("\r\n?|[\x0b\x0c]")
@@ -81,8 +83,20 @@ _HARMLESS = bytes({*b"\t\n", *range(32, 256)} - {0xA0, 0xED, 0xEF})
 
 
 def _encoding_of(content: bytes) -> str:
-    found = chardet.detect(content, max_bytes=FILE_BYTES, include_encodings=_ENCODINGS)["encoding"]
-    return "utf-8" if found is None or found == "ascii" else found
+    found = chardet.detect(content, max_bytes=len(content) + 1, include_encodings=_ENCODINGS)
+    return "utf-8" if found["encoding"] in (None, "ascii") else str(found["encoding"])
+
+
+def _telling_lines(stream: IO[bytes], most_bytes: int) -> bytes:
+    """Return the first lines that are not plain ASCII, since only those show the encoding."""
+    while stream.tell() < most_bytes and (block := stream.read(_BLOCK_BYTES)):
+        if not _is_plain(block := block + stream.readline(_BLOCK_BYTES)):
+            return b"".join(filterfalse(_is_plain, block.splitlines(keepends=True)))
+    return b""
+
+
+def _is_plain(content: bytes) -> bool:
+    return content.isascii() and b"\x00" not in content
 
 
 def clean(text: str) -> str:
@@ -174,11 +188,15 @@ class Source:
 
     def read(self) -> bytes:
         """Return the whole content, if it fits in memory."""
+        self.check_fits_in_memory()
         with self.open() as stream:
-            if stream.seek(0, io.SEEK_END) > IN_MEMORY_BYTES:
-                raise too_large(self.name, "its size", f"{IN_MEMORY_BYTES // MB:,} MB")
-            stream.seek(0)
             return stream.read()
+
+    def check_fits_in_memory(self) -> None:
+        """Raise InputError if the unpacked content is too large to be read whole."""
+        with self.open() as stream:
+            if self.size > IN_MEMORY_BYTES or stream.seek(0, io.SEEK_END) > IN_MEMORY_BYTES:
+                raise too_large(self.name, "its size", f"{IN_MEMORY_BYTES // MB:,} MB")
 
     @cached_property
     def head(self) -> bytes:
@@ -187,8 +205,9 @@ class Source:
 
     @cached_property
     def encoding(self) -> str:
+        most_bytes = _JSON_SAMPLE if self.format is Format.JSON else FILE_BYTES
         with self.open() as stream:
-            return _encoding_of(stream.read(_JSON_SAMPLE if self.format is Format.JSON else -1))
+            return _encoding_of(_telling_lines(stream, most_bytes))
 
     @property
     def has_uncertain_encoding(self) -> bool:

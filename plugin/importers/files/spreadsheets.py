@@ -7,7 +7,7 @@ import warnings
 from collections import deque
 from collections.abc import Collection, Iterator
 from datetime import datetime
-from itertools import islice
+from itertools import islice, tee
 from typing import Any, NamedTuple
 
 from ....core.errors import InputError
@@ -79,9 +79,9 @@ def _delimiter(source: Source, marks: Collection[str]) -> str:
     """Detect the delimiter from the header, or else the first line. Prose would mislead."""
     import clevercsv  # It is slow to load.
 
-    lines = list(islice(filter(str.strip, source.lines()), _SAMPLE_ROWS))
+    lines, again = tee(islice(filter(str.strip, source.lines()), _SAMPLE_ROWS))
     headers = (line for line in lines if is_header(re.split(f"[{_DELIMITERS}]", line), marks))
-    sample = _WORDING.sub("", next(headers, "".join(lines[:1])))[:_SAMPLE_CHARACTERS]
+    sample = _WORDING.sub("", next(headers, next(again, "")))[:_SAMPLE_CHARACTERS]
     dialect = clevercsv.Detector().detect(sample.strip("\n"), delimiters=list(_DELIMITERS))
     return (dialect and dialect.delimiter) or ","
 
@@ -167,9 +167,15 @@ def _xml_events(source: Source) -> Iterator[tuple[str, Any]]:
         if not re.search(r"<(?:\w+:)?Workbook\b", chunk):
             return
         try:
+            in_this_row = 0
             while chunk:
+                # The parser holds a whole row in memory before its cells can be counted.
+                if (in_this_row := in_this_row + len(chunk)) > sources.LINE_CHARACTERS + _XML_CHUNK:
+                    limit = f"{sources.LINE_CHARACTERS:,} characters"
+                    raise sources.too_large(source.name, "one row", limit)
                 parser.feed(_NOT_XML.sub(" ", chunk))
                 for event, element in parser.read_events():
+                    in_this_row = 0
                     if element.getroottree().docinfo.doctype:
                         cause = "it has a DOCTYPE, which no spreadsheet has"
                         raise InputError(source.name, cause, "Export it from CMT again.")

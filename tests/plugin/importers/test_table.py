@@ -45,6 +45,14 @@ def test_a_signed_review_and_a_meta_review_lose_the_reviewers_names(tmp_path):
     assert paper.meta_review.text == "[name] is right."
 
 
+@pytest.mark.parametrize("label", ["Reviewer A", "Referee 1", "Reviewer xYz1", "Judge 2", "R 3"])
+def test_a_reviewers_label_is_no_name_to_remove(tmp_path, label):
+    header = ["submission_id", "rating", "reviewer", "text", "meta_review"]
+    row = [1, 6, label, f"I am {label}.", f"{label} is right."]
+    (paper,) = read(write_table(tmp_path / "t.csv", [header, row]))[0].papers
+    assert [paper.threads[0].review.text, paper.meta_review.text] == row[3:]
+
+
 def test_a_recommendation_without_a_rating_is_the_reviewers_own(tmp_path):
     rows = [["submission_id", "recommendation"], [1, 6], [2, 3]]
     venue, _ = read(write_table(tmp_path / "t.csv", rows))

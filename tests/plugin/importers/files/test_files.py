@@ -271,6 +271,21 @@ def test_an_endless_line_is_refused_without_being_held(tmp_path, monkeypatch, pa
     assert peak() < 10 * sources.MB
 
 
+@pytest.mark.parametrize(
+    ("start", "piece"),
+    [(b"submission_id,rating\n1,", b"6"), (b"<Workbook><Worksheet><Table><Row>", b"<Cell/>")],
+    ids=["CSV", "XML"],
+)
+def test_an_endless_row_is_refused_without_being_held(tmp_path, monkeypatch, start, piece):
+    (tmp_path / "input").write_bytes(NOTES)
+    read(tmp_path / "input")
+    monkeypatch.setattr(sources, "LINE_CHARACTERS", 3000)
+    (tmp_path / "input").write_bytes(start + piece * (40 * sources.MB // len(piece)))
+    with peak_memory() as peak, pytest.raises(InputError, match="is past the limit"):
+        read(tmp_path / "input")
+    assert peak() < 20 * sources.MB
+
+
 def test_a_document_may_be_on_one_line_of_any_length(tmp_path, monkeypatch):
     monkeypatch.setattr(sources, "LINE_CHARACTERS", 3000)
     (tmp_path / "input").write_text(json.dumps([review_note(f"r{n}") for n in range(30)]))

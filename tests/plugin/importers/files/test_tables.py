@@ -101,11 +101,14 @@ def test_encodings(tmp_path, encoding, text, plain_rows):
         ("shift_jis", "この論文は明確に書かれており、実験も十分です。"),
     ],
 )
-def test_code_pages_of_other_scripts(tmp_path, encoding, text):
-    assert texts(write_table(tmp_path / "t", [["id", "text"], [2, text]], encoding)) == [text]
-    # Among much English, one such sentence is too little to go by. The chair is told of the guess.
-    rows = [["submission_id", "rating", "text"], *[[1, 4, "It is well argued."]] * 90, [2, 3, text]]
-    export = read(write_table(tmp_path / "t", rows, encoding))[1]
+@pytest.mark.parametrize("padding", [1, 150])
+def test_code_pages_of_other_scripts(tmp_path, encoding, text, padding):
+    english = [[1, 4, "It is well argued. " * padding]] * 95
+    path = write_table(
+        tmp_path / "t", [["submission_id", "rating", "text"], *english, [2, 3, text]], encoding
+    )
+    venue, export = read(path)
+    assert venue.papers[-1].threads[0].review.text == text
     assert any("is not in UTF-8, and is read as" in notice for notice in export.notices)
 
 
