@@ -57,6 +57,8 @@ class Case:
 def main(folders, labels, check):
     if not (check or labels):
         raise click.UsageError("Give --labels, or name one check to fit to its examples alone.")
+    if not labels and check in json.loads(WEIGHTS_FILE.read_bytes()):
+        raise click.UsageError(f"{check} has a classifier already. Give --labels to replace it.")
     venues = {one.name: chairside.load(one / "notes.jsonl.gz").papers for one in folders}
     train(labelled_cases(labels, venues) if labels else (), check)
 

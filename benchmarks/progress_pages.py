@@ -47,7 +47,8 @@ def copies(reports: list[Report], count: int, pseudonyms: Pseudonyms) -> Iterato
         chair, senior = person("ac", workload), person("sac", workload // WORKLOADS_A_SENIOR)
         submission = replace(
             report.paper.submission,
-            id=f"s{number}",
+            # The first copies keep their ids, since findings of shared text point to those.
+            id=report.paper.id if number < DISTINCT else f"s{number}",
             number=number,
             abstract="An abstract of the usual length. " * 40,
             area_chairs=(chair.id, senior.id),
@@ -94,7 +95,7 @@ def fill(service: Service, count: int) -> None:
 def measure(service: Service) -> None:
     workload = f"area-chair?id={service.context.pseudonyms('ac0@example.org')}"
     shared = ("", "chase", "chase?list=late-reviews&by=paper", "chase?list=emergencies")
-    shared += ("area-chairs", workload, "submission?id=s1", "digest")
+    shared += ("area-chairs", workload, "submission?id=sim00001", "digest")
     for person, paths in (
         ("pc", (*shared, "worksheet", "reviewers", "reviews.csv")),
         ("sac", shared),

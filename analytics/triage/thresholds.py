@@ -28,8 +28,8 @@ def usual_deadlines(of_each: Iterable[Deadlines]) -> Deadlines:
     """Return the venue's own deadlines: for each stage, the date that most submissions have."""
     # Nearly all are equal, and comparing neighbours is much quicker than hashing their dates.
     counts: Counter[Deadlines] = Counter()
-    for deadlines, run in groupby(of_each):
-        counts[deadlines] += len(list(run))
+    for shared, run in groupby(of_each):
+        counts[shared] += len(list(run))
 
     def commonest(stage: str) -> datetime | None:
         dates: Counter[datetime] = Counter()
