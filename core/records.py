@@ -38,12 +38,14 @@ class Audience(StrEnum):
     AREA_CHAIRS = "area_chairs"
 
     def includes(self, other: "Audience") -> bool:
-        order = list(Audience)
-        return order.index(other) <= order.index(self)
+        return _NARROW_TO_WIDE.index(other) <= _NARROW_TO_WIDE.index(self)
 
     @classmethod
     def narrowest(cls, audiences: Iterable["Audience"]) -> "Audience":
-        return min(audiences, key=list(cls).index, default=cls.AREA_CHAIRS)
+        return min(audiences, key=_NARROW_TO_WIDE.index, default=cls.AREA_CHAIRS)
+
+
+_NARROW_TO_WIDE = tuple(Audience)
 
 
 Topic = Literal["authors", "area_chairs", "senior_area_chairs", "conflicts", "status"]

@@ -177,6 +177,7 @@ _UNSPACED_SCRIPTS = (
     (re.compile(r"[\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff]"), 4.5),  # Thai, Lao, Burmese, Khmer
 )
 _WIDE_PUNCTUATION = re.compile(r"[\u3000-\u303f\uff01-\uff0f\uff1a-\uff20]")
+_BEYOND_SPACED_SCRIPTS = re.compile(r"[\u0e00-\u17ff\u3000-\U0003134f]")
 _MOST_SHARED = 0.5
 
 
@@ -330,7 +331,7 @@ def spread(paper: Paper) -> float:
 
 def word_count(text: str) -> int:
     """Count the words. In a script without spaces, estimate them from the characters."""
-    if text.isascii():
+    if text.isascii() or not _BEYOND_SPACED_SCRIPTS.search(text):
         return len(text.split())
     estimate = 0.0
     for script, characters_a_word in _UNSPACED_SCRIPTS:

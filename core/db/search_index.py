@@ -139,6 +139,11 @@ def _indexed_words(connection: Connection, name: str, ids: Select[int]) -> dict[
     return dict(connection.execute(query.group_by(terms.c.doc)).all())
 
 
+def _distinct_words(content: str) -> set[str]:
+    # Dropping repeats first leaves the pattern half as much to read.
+    return set(words_of(" ".join(set(content.split()))))
+
+
 def _add(connection: Connection, venue: str, texts: Mapping[tuple[str, str, str], str]) -> None:
     name, is_sqlite = _index_name(venue), connection.dialect.name == "sqlite"
     lock(connection, search_texts, venue)
@@ -151,7 +156,7 @@ def _add(connection: Connection, venue: str, texts: Mapping[tuple[str, str, str]
     ]
     insertion = insert(search_texts).returning(search_texts.c.id, sort_by_parameter_order=True)
     entries = [
-        {"id": id, "words": " ".join(set(words_of(content)))}
+        {"id": id, "words": " ".join(_distinct_words(content))}
         for id, content in zip(connection.scalars(insertion, rows), texts.values(), strict=True)
     ]
     words = ":words" if is_sqlite else "array_to_tsvector(string_to_array(:words, ' '))"
