@@ -8,9 +8,9 @@ const source = (() => {
   const signalControls = [...document.querySelectorAll("#filters [data-signal]")];
   const furtherRows = document.getElementById("further-rows").content;
   const byPriority = [...table.tBodies[0].rows, ...furtherRows.querySelectorAll("tr")];
-  const links = new Map(
-    byPriority.map((row) => [row, [row.dataset.id, row.querySelector(".paper a").getAttribute("href")]]),
-  );
+  // One search for all the links. A search within each row takes seconds for 20,000 rows.
+  const titles = [table, furtherRows].flatMap((part) => [...part.querySelectorAll(".paper > a:first-child")]);
+  const links = new Map(byPriority.map((row, n) => [row, [row.dataset.id, titles[n].getAttribute("href")]]));
   const orders = new Map([["", byPriority]]);
   let matching = byPriority;
 
