@@ -10,7 +10,6 @@ from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
 from enum import Enum, auto
 from functools import cached_property, partial
-from itertools import filterfalse
 from pathlib import Path, PurePath, PurePosixPath
 from typing import IO, Any, TypeVar, cast
 
@@ -91,7 +90,7 @@ def _telling_lines(stream: IO[bytes], most_bytes: int) -> bytes:
     """Return the first lines that are not plain ASCII, since only those show the encoding."""
     while stream.tell() < most_bytes and (block := stream.read(_BLOCK_BYTES)):
         if not _is_plain(block := block + stream.readline(_BLOCK_BYTES)):
-            return b"".join(filterfalse(_is_plain, block.splitlines(keepends=True)))
+            return b"".join(line for line in block.splitlines(keepends=True) if not _is_plain(line))
     return b""
 
 
