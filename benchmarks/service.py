@@ -25,7 +25,7 @@ import requests
 from report import check_out, edit, resize
 
 from chairside.core.db.database import Store
-from chairside.core.db.jobs import JobKind, backlog
+from chairside.core.db.jobs import REPORTING, JobKind, backlog
 from chairside.core.db.venues import count_submissions
 from chairside.core.settings import load_settings
 from chairside.plugin.service.stored_reports import count_reports
@@ -34,7 +34,7 @@ from chairside.plugin.service.urls import venue_slug
 VENUE, CHAIR = "Benchmark", "chair@example.org"
 ROSTER = f"email,role,aliases\n{CHAIR},program_chair,~Program_Chair1\n"
 CHAIRSIDE = [sys.executable, "-P", "-m", "chairside"]
-REPORT_STEPS = (JobKind.FIGURES, JobKind.FIT, JobKind.REPORT)
+_SECONDS_TO_ASK = 10
 
 
 def chairside(*arguments, **variables):
@@ -120,13 +120,12 @@ class Service:
         with self.store.writing():
             pass
 
-    def is_listed(self):
+    def read(self, function, *arguments):
         with self.store.reading() as connection:
-            return count_reports(connection, VENUE) >= count_submissions(connection, VENUE)
+            return function(connection, *arguments)
 
     def has_done(self, kinds):
-        with self.store.reading() as connection:
-            rows = backlog(connection)
+        rows = self.read(backlog)
         if any(row.set_aside for row in rows):
             sys.exit(f"A job has failed:\n{self.log.read_text()[-3000:]}")
         return not any(row.pending for row in rows if row.kind in kinds)
@@ -144,10 +143,13 @@ def measure(service, notes, later, options):
         start = time.perf_counter()
         chairside("import", notes, "--venue", VENUE, *options)
         taken["The import has ended"] = time.perf_counter() - start
-        wait_until(service.is_listed)
+        submissions = service.read(count_submissions, VENUE)
+        wait_until(lambda: service.read(count_reports, VENUE) >= submissions)
         taken["Every submission is listed"] = time.perf_counter() - start
-        wait_until(lambda: service.has_done(REPORT_STEPS))
+        wait_until(lambda: service.has_done(REPORTING))
         taken["Every report is complete"] = time.perf_counter() - start
+        # The last report asks for the analysis a moment after its own job is done.
+        time.sleep(_SECONDS_TO_ASK)
         wait_until(lambda: service.has_done(JobKind))
         taken["The analysis is made too"] = time.perf_counter() - start
 

@@ -122,24 +122,44 @@ def assemble(
         by_submission[record.submission_id].setdefault(type(record), []).append(record)
         now = max(now, _last_time(record))
     reviews = [review for own in by_submission.values() for review in own.get(Review, ())]
-    scale = facts.scale or infer_despite_typos(r.rating for r in reviews if r.rating is not None)
-    confidences = [review.confidence for review in reviews if review.confidence is not None]
+    scale, confidence_scale = scales_of(facts, reviews)
     papers = [
         paper
         for id, own in by_submission.items()
         if (paper := _paper(id, own, scale, facts, config))
     ]
-    papers.sort(key=lambda paper: (paper.submission.number or 0, natural_order(paper.id)))
     return Venue(
         name=config.name or facts.name or "Venue",
         scale=scale,
-        papers=tuple(papers),
-        confidence_scale=facts.confidence_scale
-        or (infer_despite_typos(confidences) if confidences else None),
+        papers=_by_number(papers),
+        confidence_scale=confidence_scale,
         aspect_directions=facts.aspect_directions,
         rebuttal_open=_is_rebuttal_open(papers, reviews, config),
         config=config,
         now=now,
+    )
+
+
+def scales_of(facts: VenueFacts, reviews: Iterable[Review]) -> tuple[Scale, Scale | None]:
+    """Return the scales of ratings and of confidence. The reviews are read if one is unknown."""
+    if facts.scale and facts.confidence_scale:
+        return facts.scale, facts.confidence_scale
+    scores = [(review.rating, review.confidence) for review in reviews]
+    confidences = [confidence for _, confidence in scores if confidence is not None]
+    return (
+        facts.scale or infer_despite_typos(rating for rating, _ in scores if rating is not None),
+        facts.confidence_scale or (infer_despite_typos(confidences) if confidences else None),
+    )
+
+
+def join(parts: Iterable[Venue]) -> Venue:
+    """Put together the parts of a venue that were assembled apart, with the same scales."""
+    parts = list(parts)
+    return replace(
+        parts[0],
+        papers=_by_number(paper for part in parts for paper in part.papers),
+        rebuttal_open=all(part.rebuttal_open for part in parts),
+        now=max(part.now for part in parts),
     )
 
 
@@ -149,6 +169,10 @@ def without_submissions(venue: Venue, ids: Collection[str]) -> Venue:
     earlier = [t.earlier for paper in papers for t in paper.threads if t.earlier]
     is_open = _is_rebuttal_open(papers, earlier, venue.config)
     return replace(venue, papers=papers, rebuttal_open=is_open)
+
+
+def _by_number(papers: Iterable[Paper]) -> tuple[Paper, ...]:
+    return tuple(sorted(papers, key=lambda p: (p.submission.number or 0, natural_order(p.id))))
 
 
 def _last_time(record: AnyRecord) -> datetime:

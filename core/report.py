@@ -242,7 +242,7 @@ class QueueEntry:
     signals: dict[str, tuple[str, ...]] = field(default_factory=dict)
     """Outside tools' values for its reviews, by the signal's name."""
     wordings: dict[str, str] = field(default_factory=dict)
-    """A digest of each review's text, by review id. Comparing two shows an edit."""
+    """A digest of each review's text, by review id, to show an edit. Empty while preliminary."""
     reviewers: tuple[str, ...] = ()
     """The label of each review's writer, in the order of `wordings`."""
     workflow: Workflow = Workflow()  # noqa: RUF009 (it is frozen)
@@ -368,7 +368,7 @@ class Report:
             accepted=paper.accepted,
             flags=self.flags,
             signals=self._signals(),
-            wordings={thread.id: _wording(thread.review) for thread in paper.threads},
+            wordings={t.id: _wording(t.review) for t in paper.threads if not self.is_preliminary},
             reviewers=tuple(labels.get(thread.id, "") for thread in paper.threads),
             workflow=replace(self.workflow, tasks=pending),
             recommendation=meta_review.recommendation if meta_review else "",

@@ -1,10 +1,13 @@
 """A venue as the models and reports see it: papers with their review threads, and size limits."""
 
+import re
 from collections import Counter, defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 from datetime import datetime
+from math import ceil
 from statistics import fmean
+from typing import NamedTuple
 
 from .acceptance import AcceptanceLine, places_of_track, shared_out
 from .config import VenueConfig
@@ -21,6 +24,7 @@ from .records import (
     MetaReview,
     Review,
     Role,
+    Section,
     Signal,
     Status,
     Submission,
@@ -45,6 +49,35 @@ CHARACTERS_OF_RESPONSES = 2 * CHARACTERS_OF_A_TEXT
 # Places can outnumber the submissions, while estimates need a rate that leaves some doubt.
 _RATE_BOUNDS = (0.001, 0.999)
 
+# Scripts that put no space between words, with about how many characters make a word.
+_UNSPACED_SCRIPTS = (
+    (re.compile(r"[\u3400-\u9fff\uf900-\ufaff\U00020000-\U0003134f]"), 1.6),  # Chinese
+    (re.compile(r"[\u3041-\u30ff]"), 3.0),  # Japanese kana
+    (re.compile(r"[\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff]"), 4.5),  # Thai, Lao, Burmese, Khmer
+)
+_WIDE_PUNCTUATION = re.compile(r"[\u3000-\u303f\uff01-\uff0f\uff1a-\uff20]")
+_BEYOND_SPACED_SCRIPTS = re.compile(r"[\u0e00-\u17ff\u3000-\U0003134f]")
+_SPACES_AND_XS = bytes(ord(" " if chr(byte).isspace() else "x") for byte in range(256))
+
+
+def word_count(text: str) -> int:
+    """Count the words. In a script without spaces, estimate them from the characters."""
+    if text.isascii():
+        # Counting where words begin takes less than half as long as making a list of them.
+        return (b" " + text.encode().translate(_SPACES_AND_XS)).count(b" x")
+    if not _BEYOND_SPACED_SCRIPTS.search(text):
+        return len(text.split())
+    estimate = 0.0
+    for script, characters_a_word in _UNSPACED_SCRIPTS:
+        text, count = script.subn(" ", text)
+        estimate += count / characters_a_word
+    return ceil(estimate) + len(_WIDE_PUNCTUATION.sub(" ", text).split())
+
+
+class WordCounts(NamedTuple):
+    review: int
+    responses: int
+
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class Thread:
@@ -66,6 +99,8 @@ class Thread:
     """After the response, the reviewer wrote a comment that is for chairs alone."""
     copy_ids: tuple[str, ...] = ()
     """The other notes in which its writer posted this same review. They count for nothing."""
+    word_counts: WordCounts | None = None
+    """Set only by `Paper.without_texts`, which leaves nothing to count."""
 
     @property
     def id(self) -> str:
@@ -78,6 +113,16 @@ class Thread:
     @property
     def response_text(self) -> str:
         return SECTION_BREAK.join(response.text for response in self.responses)
+
+    @property
+    def review_words(self) -> int:
+        return self.word_counts.review if self.word_counts else word_count(self.review.text)
+
+    @property
+    def response_words(self) -> int:
+        if self.word_counts:
+            return self.word_counts.responses
+        return sum(word_count(response.text) for response in self.responses)
 
     @property
     def follow_ups(self) -> tuple[Comment, ...]:
@@ -194,6 +239,47 @@ class Paper:
         own = (signal for signal in self.signals if signal.review_id == thread.id)
         return dict(sorted((signal.name, signal.value) for signal in own))
 
+    def without_texts(self) -> "Paper":
+        """Drop the texts of its reviews and comments, so that a whole venue fits in memory.
+
+        All that venue-wide figures need stays, such as the ratings, the dates and the lengths.
+        """
+        blank: dict[str, Comment] = {}
+
+        def blanked(comments: tuple[Comment, ...]) -> tuple[Comment, ...]:
+            # A general response is in every thread, and they go on sharing it.
+            blank.update(
+                (c.id, replace(c, title="", text="")) for c in comments if c.id not in blank
+            )
+            return tuple(blank[comment.id] for comment in comments)
+
+        threads = tuple(
+            replace(
+                thread,
+                review=_without_text(thread.review),
+                earlier=thread.earlier and _without_text(thread.earlier),
+                direct_responses=blanked(thread.direct_responses),
+                general_responses=blanked(thread.general_responses),
+                discussion=blanked(thread.discussion),
+                word_counts=WordCounts(thread.review_words, thread.response_words),
+            )
+            for thread in self.threads
+        )
+        return replace(
+            self,
+            threads=threads,
+            general_responses=blanked(self.general_responses),
+            other_comments=blanked(self.other_comments),
+        )
+
+
+_DROPPED_TEXT = (Section("", ""),)
+
+
+def _without_text(review: Review) -> Review:
+    """Leave one empty section in place of the text, to show that there was one."""
+    return replace(review, sections=_DROPPED_TEXT, other_answers=()) if review.sections else review
+
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class Venue:
@@ -238,6 +324,9 @@ class Venue:
 
     def threads(self) -> Iterator[Thread]:
         return (thread for paper in self.papers for thread in paper.threads)
+
+    def without_texts(self) -> "Venue":
+        return replace(self, papers=tuple(paper.without_texts() for paper in self.papers))
 
     def is_rebuttal_open_for(self, paper: Paper) -> bool:
         """Tell whether its authors can still respond. Its own decision ends that at once."""

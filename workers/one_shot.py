@@ -55,7 +55,7 @@ def assess_with(
     for read in pool.map(venue.name, _read, in_batches(venue)):
         first_pass.add(read)
         advance(len(read.keys))
-    venue_stats = fit_venue_stats(venue, first_pass.predictions)
+    venue_stats = fit_venue_stats(venue, first_pass)
     index = index_of(venue.papers, {id: keys.values for id, keys in first_pass.keys.items()})
     scores = first_pass.predictions.paper_scores
     del first_pass

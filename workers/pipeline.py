@@ -41,7 +41,7 @@ from ..model.audit.similarity import keys_of
 from ..model.audit.wording import check_wording
 from ..model.models import Models
 from ..model.rebuttal.cues import explains_change
-from ..model.rebuttal.features import RebuttalStats, fit_rebuttal_stats
+from ..model.rebuttal.features import Lengths, RebuttalStats, fit_rebuttal_stats, measure_lengths
 from ..model.rebuttal.rebuttal_model import RebuttalModel, load_rebuttal_model
 from ..model.text.lexicon import Lexicon
 from ..model.text.sentences import FormText, as_read
@@ -76,12 +76,14 @@ class FirstPass:
 
     predictions: TextPredictions = field(default_factory=TextPredictions)
     keys: dict[str, IndexKeys] = field(default_factory=dict)
+    lengths: dict[str, Lengths] = field(default_factory=dict)
 
     def add(self, other: "FirstPass") -> None:
         self.predictions.current |= other.predictions.current
         self.predictions.earlier |= other.predictions.earlier
         self.predictions.paper_scores |= other.predictions.paper_scores
         self.keys |= other.keys
+        self.lengths |= other.lengths
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -182,7 +184,8 @@ def in_batches(venue: Venue) -> Iterator[Venue]:
 
 def read_papers(venue: Venue, models: Models, cache: PredictionCache) -> FirstPass:
     """Make the first pass over a batch of papers."""
-    read = _read_reviews(as_read(venue).papers, models, cache)
+    excerpts = as_read(venue)
+    read = _read_reviews(excerpts.papers, models, cache)
     # The venue stats need no highlights, which would take most of the memory. An unedited review
     # has one prediction for both of its states, and keeps sharing it.
     bare = {
@@ -193,7 +196,19 @@ def read_papers(venue: Venue, models: Models, cache: PredictionCache) -> FirstPa
         {id: bare[prediction] for id, prediction in read.earlier.items()},
         read.paper_scores,
     )
-    return FirstPass(predictions, index_keys(venue.papers, cache))
+    return FirstPass(predictions, index_keys(venue.papers, cache), measure_lengths(excerpts))
+
+
+def read_ahead(venue: Venue, models: Models, cache: PredictionCache) -> None:
+    """Cache the slow parts of `read_papers`, for whichever process will make the first pass."""
+    _read_reviews(as_read(venue).papers, models, cache, paper_scores={})
+    index_keys(venue.papers, cache)
+
+
+def assess_ahead(venue: Venue, models: Models, cache: PredictionCache) -> None:
+    """Cache the slow parts of `assess`, which need no venue stats."""
+    papers = as_read(venue).papers
+    _cached_features(papers, _read_responses(papers, models, cache), models, cache)
 
 
 def index_keys(papers: Sequence[Paper], cache: PredictionCache) -> dict[str, IndexKeys]:
@@ -208,21 +223,21 @@ def index_keys(papers: Sequence[Paper], cache: PredictionCache) -> dict[str, Ind
 
 
 def fit_venue_stats(
-    venue: Venue, predictions: TextPredictions, left_out: Collection[str] = ()
+    venue: Venue, first_pass: FirstPass, left_out: Collection[str] = ()
 ) -> VenueStats:
-    """Fit the venue stats to the predictions for all of its reviews.
+    """Fit the venue stats to the first pass over all of its papers. It needs no texts.
 
     `left_out` names the submissions that must not show in some chair's figures. All chairs share
     the forecasts, the chances of acceptance and the reviewers' leniency, so these ignore them.
     """
-    fits = []
+    fits, predictions = [], first_pass.predictions
     # The order of a sum, and so its last bits, would vary with the number of threads.
     with threadpool_limits(1, "blas"):
         for part in venue.by_scale() or [venue]:
             shared = without_submissions(part, left_out) if left_out else part
             fit = ScaleFit(
                 ratings=fit_venue(part, predictions.current, predictions.paper_scores, left_out),
-                rebuttal_stats=fit_rebuttal_stats(as_read(shared), predictions.earlier),
+                rebuttal_stats=fit_rebuttal_stats(shared, predictions.earlier, first_pass.lengths),
                 reviewer_bias=fit_reviewer_bias(shared),
             )
             fits.append(fit)

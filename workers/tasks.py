@@ -51,6 +51,10 @@ HANDLERS = {
     JobKind.FIGURES: Handler(
         lambda context, claim: figures.follow_import(context.store, context.pseudonyms, claim)
     ),
+    JobKind.LIST: Handler(
+        lambda context, claim: figures.list_submissions(context.store, context.pseudonyms, claim),
+        batch_size=100,
+    ),
     JobKind.FIT: Handler(lambda context, claim: context.reporter.fit(claim)),
     JobKind.REPORT: Handler(lambda context, claim: context.reporter.report(claim), batch_size=50),
     JobKind.POST: Handler(posting.post_notes, batch_size=20),
@@ -157,7 +161,7 @@ def _load_models(context: Context) -> None:
 def _add_job_task(app: Any, context: Context, kind: JobKind) -> None:
     def work() -> None:
         started = time.monotonic()
-        while not context.stopping.is_set() and run_batch(context, kind):
+        while not context.stopping.is_set() and _run_next_batch(context, kind):
             _wake_for_due_jobs(app, context)
             if kind in _LOAD_THE_WHOLE_VENUE:
                 _release_memory()
@@ -165,6 +169,11 @@ def _add_job_task(app: Any, context: Context, kind: JobKind) -> None:
                 return
 
     app.task(work, name=task_name(kind), shared=False)
+
+
+def _run_next_batch(context: Context, kind: JobKind) -> bool:
+    """Run a batch of this kind. Chairs need the list first, so the model workers help with it."""
+    return (kind is JobKind.REPORT and run_batch(context, JobKind.LIST)) or run_batch(context, kind)
 
 
 def _wake_for_due_jobs(app: Any, context: Context) -> None:

@@ -4,7 +4,6 @@ The table holds only places in the texts. This module looks their words up.
 """
 
 import re
-import zlib
 from bisect import bisect_left
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
@@ -12,6 +11,7 @@ from functools import cached_property
 from typing import NamedTuple
 
 import orjson
+import zstandard
 from markupsafe import Markup
 
 from ...core.codec import digest
@@ -225,10 +225,10 @@ def concern_rows(report: Report) -> list[Row]:
 
 def packed_concern_rows(report: Report) -> bytes:
     """Return `concern_rows` compressed, since a whole venue's rows are as large as its texts."""
-    return zlib.compress(orjson.dumps(concern_rows(report)), 1)
+    return zstandard.compress(orjson.dumps(concern_rows(report)), 1)
 
 
 def concerns_download(visit: Visit) -> ExportTable:
     packs = visit.each_report(packed_concern_rows)
-    rows = (row for pack in packs for row in orjson.loads(zlib.decompress(pack)))
+    rows = (row for pack in packs for row in orjson.loads(zstandard.decompress(pack)))
     return ExportTable("concerns", CONCERN_COLUMNS, rows)

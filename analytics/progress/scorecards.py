@@ -13,7 +13,7 @@ from ...core.venue import Thread
 from ...core.workflow import Owed
 from ..triage.audit_flags import checks_of
 from ..triage.reviewer_bias import ReviewerBias
-from ..triage.thresholds import FlagThresholds, word_count
+from ..triage.thresholds import FlagThresholds
 
 GRAVE = (Reason.WRONG_PAPER, Reason.COPIED, Reason.CHATBOT_RESIDUE, Reason.RUDE)
 # The other checks follow from a low rating, from the authors' displeasure or from the reviewer's
@@ -50,7 +50,7 @@ def with_findings_renewed(report: Report) -> Report:
 
 
 def _facts(report: Report, thread: Thread, thresholds: FlagThresholds) -> ReviewFacts:
-    words, critique = word_count(thread.review.text), report.findings[thread.id].critique
+    words, critique = thread.review_words, report.findings[thread.id].critique
     grades = [grade.quality for grade in report.paper.grades if grade.review_id == thread.id]
     return ReviewFacts(
         review_id=thread.id,

@@ -20,10 +20,10 @@ from ...core.predictions import Critique, Move, PointKind, Weakness
 from ...core.records import UNDATED, Review
 from ...core.report import Reason, Report, ReviewFindings
 from ...core.scales import Scale
-from ...core.venue import Paper, Thread, Venue
+from ...core.venue import Paper, Thread, Venue, word_count
 from ..phrasing import number
 from ..triage.audit_flags import AUDIT_REASONS, checks_of
-from ..triage.thresholds import FlagThresholds, word_count
+from ..triage.thresholds import FlagThresholds
 from .estimation import count, require
 from .results import MIN_SUPPORT, CaseCount, Estimate, Groups, StudyResult
 
@@ -184,7 +184,7 @@ class CycleFrames:
             "confidence_words": review.confidence_words,
             "confidence_before": _times(surer, earlier.confidence if earlier else None),
             "posted": posted.timestamp() if posted and posted > UNDATED else nan,
-            "response_words": sum(word_count(response.text) for response in thread.responses),
+            "response_words": thread.response_words,
             "accepted": paper.accepted,
         }
 

@@ -3,6 +3,7 @@
 import re
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from itertools import count
 
 import numpy as np
@@ -10,7 +11,7 @@ import pandas as pd
 from scipy import special, stats
 
 from ...core.predictions import Floats, Integers
-from ...core.venue import Paper
+from ...core.venue import Paper, Thread
 from ...model.text.sentences import first_part, first_responses
 from .estimation import mean, require, sample, share, slope
 from .frames import MOVES, NO_RESPONSES, QUALITIES, CycleFrames, ranges
@@ -130,6 +131,24 @@ def study_response_phrases(cycle: CycleFrames) -> StudyResult:
         raise MissingDataError(NO_RESPONSES)
     at_acl = "Successful responses pointed to lines and tables; others thanked and promised."
     return _compare("response", groups, ("responses to raised ratings", "other responses"), at_acl)
+
+
+def without_unstudied_texts(paper: Paper) -> Paper:
+    """Drop the texts that no study reads: all but one response for each way that a score went."""
+    firsts: dict[float, Thread] = {}
+    for thread in paper.threads:
+        if thread.change is not None and thread.responses:
+            firsts.setdefault(np.sign(thread.change), thread)
+    studied = {thread.id: thread for thread in firsts.values()}
+    bare = paper.without_texts()
+    return replace(
+        bare, threads=tuple(_with_responses(t, studied.get(t.id, t)) for t in bare.threads)
+    )
+
+
+def _with_responses(thread: Thread, source: Thread) -> Thread:
+    direct, general = source.direct_responses, source.general_responses
+    return replace(thread, direct_responses=direct, general_responses=general)
 
 
 def _one_response_each_way(paper: Paper) -> dict[bool, str]:

@@ -18,7 +18,6 @@ from .thresholds import (
     is_silent,
     is_still_in_play,
     spread,
-    word_count,
 )
 
 # A distance from the acceptance line, as a share of the scale.
@@ -264,7 +263,7 @@ def _thin_review(report: Report, thresholds: FlagThresholds) -> Flag | None:
     threads, sentences = [], []
     for thread in report.paper.threads:
         faults, confidence = [], thread.review.confidence
-        if (words := word_count(thread.review.text)) < thresholds.short_words:
+        if (words := thread.review_words) < thresholds.short_words:
             faults.append(f"wrote only {counted(words, 'word')}" if words else "wrote no text")
         if scale and confidence is not None and scale.to_unit(confidence) <= limit:
             value = "" if thread.review.confidence_words else f" ({number(confidence)})"
@@ -275,7 +274,7 @@ def _thin_review(report: Report, thresholds: FlagThresholds) -> Flag | None:
     if not threads:
         return None
     facts = [
-        (min(word_count(thread.review.text), SHORT_REVIEW_WORDS), thread.review.confidence)
+        (min(thread.review_words, SHORT_REVIEW_WORDS), thread.review.confidence)
         for thread in threads
     ]
     return make_flag(Reason.THIN_REVIEW, 1 + len(threads), " ".join(sentences), facts, threads)

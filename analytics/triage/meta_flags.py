@@ -8,12 +8,12 @@ from dataclasses import replace
 
 from ...core.records import UNDATED, Decision, MetaReview
 from ...core.report import Flag, Reason, Report
-from ...core.venue import Paper
+from ...core.venue import Paper, word_count
 from ...core.workflow import Owed, Phase
 from ..phrasing import counted, listed, number
 from .audit_flags import submission_name
 from .ranking import make_flag, names, weightiest_first
-from .thresholds import FlagThresholds, word_count
+from .thresholds import FlagThresholds
 
 # The fewest words, and the least share of the venue's usual length, whichever is less.
 _TOO_THIN = 15, 1 / 3

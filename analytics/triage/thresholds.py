@@ -1,6 +1,5 @@
 """What flags are judged against: the venue's phase, its acceptance lines and its usual reviews."""
 
-import re
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field, fields, replace
@@ -16,7 +15,7 @@ from ...core.acceptance import AcceptanceLine, places_of_track
 from ...core.records import UNDATED, Deadlines, Decision, MetaReview
 from ...core.report import Report
 from ...core.scales import Scale
-from ...core.venue import Paper, Thread, Venue
+from ...core.venue import Paper, Thread, Venue, word_count
 from ...core.workflow import Phase
 
 # Shares of the reviewed submissions. A few early birds don't start a phase.
@@ -170,14 +169,6 @@ def _decided_line(rated: Sequence[RatedSubmission], direction: int) -> Acceptanc
 _RECOMMENDATIONS_TO_DRAW_A_LINE = 10
 _SHORTEST_META_REVIEWS = 20
 """Decisions whose usual comment has fewer words are mere notices."""
-# Scripts that put no space between words, with about how many characters make a word.
-_UNSPACED_SCRIPTS = (
-    (re.compile(r"[\u3400-\u9fff\uf900-\ufaff\U00020000-\U0003134f]"), 1.6),  # Chinese
-    (re.compile(r"[\u3041-\u30ff]"), 3.0),  # Japanese kana
-    (re.compile(r"[\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff]"), 4.5),  # Thai, Lao, Burmese, Khmer
-)
-_WIDE_PUNCTUATION = re.compile(r"[\u3000-\u303f\uff01-\uff0f\uff1a-\uff20]")
-_BEYOND_SPACED_SCRIPTS = re.compile(r"[\u0e00-\u17ff\u3000-\U0003134f]")
 _MOST_SHARED = 0.5
 
 
@@ -280,7 +271,7 @@ class FlagThresholds:
         panels = [size for p in venue.papers if p.is_active and (size := panel_size(p))]
         usual_reviews = median_low(panels or [_USUAL_REVIEWS])
         spreads = [spread(paper) for paper in rated if len(paper.ratings) > 1]
-        lengths = [word_count(t.review.text) for p in reviewed for t in p.threads]
+        lengths = [t.review_words for p in reviewed for t in p.threads]
         return cls(
             line=lines.assumed,
             decided_line=lines.decided,
@@ -327,17 +318,6 @@ def spread(paper: Paper) -> float:
     """Return the distance from the lowest rating to the highest, as a share of the scale."""
     ratings = paper.ratings
     return (max(ratings) - min(ratings)) / paper.scale.span if ratings else 0.0
-
-
-def word_count(text: str) -> int:
-    """Count the words. In a script without spaces, estimate them from the characters."""
-    if text.isascii() or not _BEYOND_SPACED_SCRIPTS.search(text):
-        return len(text.split())
-    estimate = 0.0
-    for script, characters_a_word in _UNSPACED_SCRIPTS:
-        text, count = script.subn(" ", text)
-        estimate += count / characters_a_word
-    return ceil(estimate) + len(_WIDE_PUNCTUATION.sub(" ", text).split())
 
 
 def _widest_usual(spreads: list[float]) -> float:

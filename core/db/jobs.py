@@ -47,6 +47,7 @@ class JobKind(StrEnum):
     READ = "read"
     DETECTED_FORMS = "survey"
     FIGURES = "figures"
+    LIST = "list"
     FIT = "fit"
     REPORT = "report"
     POST = "post"
@@ -55,6 +56,10 @@ class JobKind(StrEnum):
     SIGN_IN = "sign_in"
     INVITE = "invite"
     REMIND = "remind"
+
+
+REPORTING = (JobKind.FIGURES, JobKind.LIST, JobKind.FIT, JobKind.REPORT)
+"""The steps from stored records to complete reports."""
 
 
 @dataclass(frozen=True, slots=True)

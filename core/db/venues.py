@@ -9,6 +9,7 @@ from dataclasses import replace
 from datetime import datetime
 from typing import Any
 
+import msgspec
 from sqlalchemy import (
     ColumnElement,
     Connection,
@@ -22,7 +23,7 @@ from sqlalchemy import (
     select,
 )
 
-from ..assembly import assemble, merge_states
+from ..assembly import assemble, merge_states, scales_of
 from ..codec import decode, digest, encode
 from ..config import VenueConfig
 from ..errors import ChairsideError
@@ -45,7 +46,7 @@ from ..records import (
 )
 from ..venue import Venue
 from . import search_index, submission_index
-from .database import batches, upsert
+from .database import Store, batches, upsert
 from .jobs import JobKind, mark
 from .key_value import KeyValueTable
 from .schema import contents, metadata, predictions, venues, versions
@@ -67,6 +68,7 @@ _NAMES: dict[type[AnyRecord], str] = {
 }
 _SNAPSHOT = "review_before_rebuttal"
 _KINDS = {name: kind for kind, name in _NAMES.items()} | {_SNAPSHOT: Review}
+_SUBMISSIONS_AT_ONCE = 200
 
 LAST_WORD = "(last word)"
 """Stands for the heading of a review's `last_word`, which is stored without one."""
@@ -323,8 +325,12 @@ def _content(record: AnyRecord) -> bytes:
 
 
 def _decoded(row: Row[*tuple[Any, ...]]) -> AnyRecord:
-    record: AnyRecord = decode(_KINDS[row.kind], row.payload)
-    return replace(record, at=row.at, seen=row.seen)
+    # A venue has a few hundred thousand versions, and msgspec reads them faster than `decode`.
+    record: AnyRecord = msgspec.json.decode(row.payload, type=_KINDS[row.kind])
+    # Nobody else has this record yet, and `replace` would take as long as the decoding did.
+    object.__setattr__(record, "at", row.at)
+    object.__setattr__(record, "seen", row.seen)
+    return record
 
 
 def _save_batch(connection: Connection, venue: str, records: Sequence[AnyRecord]) -> set[str]:
@@ -430,3 +436,21 @@ def load_stored_venue(
     connection: Connection, venue: str, submission_ids: Iterable[str] | None = None
 ) -> Venue:
     return assemble(load_records(connection, venue, submission_ids), *load_setup(connection, venue))
+
+
+def load_in_batches(
+    store: Store, venue: str, ids: Collection[str] | None = None
+) -> Iterator[Venue]:
+    """Load a venue, or some of its submissions, a few at a time. `join` puts the batches together.
+
+    A large venue's texts take over a gigabyte. There is always a batch, though it may be empty.
+    """
+    with store.reading() as connection:
+        facts, config = load_setup(connection, venue)
+        wanted = sorted(stored_submission_ids(connection, venue) if ids is None else ids)
+        scale, confidence_scale = scales_of(facts, load_reviews_in_full(connection, venue, wanted))
+    facts = replace(facts, scale=scale, confidence_scale=confidence_scale)
+    for some in batches(wanted, _SUBMISSIONS_AT_ONCE) if wanted else [()]:
+        with store.reading() as connection:
+            batch = assemble(load_records(connection, venue, some), facts, config)
+        yield batch

@@ -78,7 +78,7 @@ def opinion_of(
     basis = thread.forecast_basis
     if basis is None or basis.rating is None:
         return None
-    prediction = predictions.get(thread.id) if basis.text else None
+    prediction = predictions.get(thread.id) if basis.sections else None
     return Opinion(
         rating=basis.rating,
         confidence=_confidence(basis, confidences),

@@ -4,12 +4,14 @@ Each is measured against what is usual at the venue, so one forecaster fits any 
 """
 
 from bisect import bisect_right
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
+from datetime import datetime
 from enum import StrEnum
 from functools import cache, lru_cache
 from math import fsum, log, log1p, nan, sqrt
 from statistics import fmean
+from typing import NamedTuple
 
 import numpy as np
 
@@ -74,26 +76,51 @@ class RebuttalStats:
     """For a review that has only its current state."""
 
 
-def fit_rebuttal_stats(venue: Venue, predictions: Predictions) -> RebuttalStats:
-    """Find what is usual at a venue with one scale."""
+class Lengths(NamedTuple):
+    """All that a venue's statistics take from the texts of one thread."""
+
+    review_words: int
+    """Of the state that a forecast may read."""
+    response_words: int
+    responded: datetime | None
+    """When the first usable response was posted. None if there is none."""
+
+
+def measure_lengths(venue: Venue) -> dict[str, Lengths]:
+    """Measure each thread, and return the results by review id."""
+    # A general response answers several reviews.
+    count_words = cache(lambda text: len(text.split()))
+    lengths = {}
+    for thread in venue.threads():
+        basis, responses = thread.forecast_basis, usable_responses(thread)
+        lengths[thread.id] = Lengths(
+            review_words=len(basis.text.split()) if basis else 0,
+            response_words=sum(count_words(response.text) for response in responses),
+            responded=responses[0].posted if responses else None,
+        )
+    return lengths
+
+
+def fit_rebuttal_stats(
+    venue: Venue, predictions: Predictions, lengths: Mapping[str, Lengths] | None = None
+) -> RebuttalStats:
+    """Find what is usual at a venue with one scale. Given the `lengths`, it needs no texts."""
+    measured = measure_lengths(venue) if lengths is None else lengths
     threads = [thread for thread in venue.threads() if thread.forecast_basis]
     known = [thread for thread in threads if thread.rating_before is not None]
-    answers = [comments for t in venue.threads() if (comments := usable_responses(t))]
+    answers = [measured[thread.id] for thread in venue.threads() if measured[thread.id].responded]
     direct = sum(bool(thread.direct_responses) for thread in venue.threads())
-    # A general response answers several reviews, and most reviews are in both groups.
-    count_words = cache(lambda text: len(text.split()))
-    response_words = [sum(count_words(c.text) for c in comments) for comments in answers]
 
     def distributions(group: Sequence[Thread]) -> Distributions:
         opinions = [o for thread in group if (o := opinion_of(thread, None, predictions))]
-        texts = [basis.text for thread in group if (basis := thread.forecast_basis)]
+        review_words = [words for thread in group if (words := measured[thread.id].review_words)]
         return Distributions(
             shares=_shares([opinion.rating for opinion in opinions], venue.scale),
             text=_text_score_line(opinions, venue.scale),
-            review_words=_median([count_words(t) for t in texts if t], _TYPICAL_REVIEW_WORDS),
-            response_words=_median(response_words, TYPICAL_WORDS),
+            review_words=_median(review_words, _TYPICAL_REVIEW_WORDS),
+            response_words=_median([answer.response_words for answer in answers], TYPICAL_WORDS),
             review_times=_quantiles(seconds(thread.review.created) for thread in group),
-            response_times=_quantiles(seconds(comments[0].posted) for comments in answers),
+            response_times=_quantiles(seconds(answer.responded) for answer in answers),
             has_responses=bool(answers),
             responds_to_all=direct < _FEW_DIRECT * len(answers),
         )

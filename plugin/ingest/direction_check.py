@@ -16,6 +16,8 @@ from ...core.assembly import assemble
 from ...core.codec import digest
 from ...core.config import VenueConfig
 from ...core.db.cache import PredictionCache
+from ...core.db.database import Store
+from ...core.db.venues import load_stored_venue
 from ...core.errors import InputError
 from ...core.predictions import TextPrediction, Unreadable
 from ...core.records import Export, Review
@@ -57,6 +59,33 @@ def check_direction(venue: Venue, cache: PredictionCache | None = None) -> tuple
     Raises InputError where the evidence conflicts. A direction in the config file always holds.
     With a `cache`, a rerun reads no text again.
     """
+    checked, notices = _check_scales(venue, cache)
+    return _with_scales(venue, checked), notices
+
+
+def check_stored_direction(store: Store, name: str, venue: Venue) -> Venue:
+    """Run `check_direction` on a venue without texts. It loads the few that the check reads."""
+    unworded = (part for part in venue.by_scale() if not _is_worded(part.scale))
+    ids = {review.submission_id for part in unworded for review in _sample(_rated_reviews(part))}
+    with store.reading() as connection:
+        threads = {p.id: p.threads for p in load_stored_venue(connection, name, ids).papers}
+    papers = (replace(p, threads=threads[p.id]) if p.id in threads else p for p in venue.papers)
+    checked, _ = _check_scales(replace(venue, papers=tuple(papers)), PredictionCache(store, name))
+    return _with_scales(venue, checked)
+
+
+def direction_notices(export: Export, config: VenueConfig) -> list[str]:
+    """Run `check_direction` for its notices and errors alone."""
+    scales = (export.facts.scale, *export.facts.track_scales.values())
+    if all(scale and _is_worded(scale) for scale in scales):
+        return []  # That saves assembling the venue.
+    return check_direction(assemble(export.records, export.facts, config))[1]
+
+
+def _check_scales(
+    venue: Venue, cache: PredictionCache | None
+) -> tuple[dict[Scale, Scale], list[str]]:
+    """Map each of the venue's scales to the right one, and return that with the notices."""
     checked: dict[Scale, Scale] = {}
     notices = []
     for part in venue.by_scale():
@@ -73,18 +102,14 @@ def check_direction(venue: Venue, cache: PredictionCache | None = None) -> tuple
                 f"higher_is_better = {str(scale.higher_is_better).lower()} under "
                 f"[{_section(part, venue)}] in a file for --config."
             )
+    return checked, notices
+
+
+def _with_scales(venue: Venue, checked: dict[Scale, Scale]) -> Venue:
     if all(old == new for old, new in checked.items()):
-        return venue, []
-    papers = tuple(replace(d, scale=checked.get(d.scale, d.scale)) for d in venue.papers)
-    return replace(venue, scale=checked.get(venue.scale, venue.scale), papers=papers), notices
-
-
-def direction_notices(export: Export, config: VenueConfig) -> list[str]:
-    """Run `check_direction` for its notices and errors alone."""
-    scales = (export.facts.scale, *export.facts.track_scales.values())
-    if all(scale and _is_worded(scale) for scale in scales):
-        return []  # That saves assembling the venue.
-    return check_direction(assemble(export.records, export.facts, config))[1]
+        return venue
+    papers = tuple(replace(p, scale=checked.get(p.scale, p.scale)) for p in venue.papers)
+    return replace(venue, scale=checked.get(venue.scale, venue.scale), papers=papers)
 
 
 def _is_worded(scale: Scale) -> bool:
@@ -121,7 +146,7 @@ def _reasons_to_turn(part: Venue, section: str, cache: PredictionCache | None) -
     scale = part.scale
     if _is_worded(scale):
         return ""
-    reviews = [review for review in map(_as_first_rated, part.threads()) if review]
+    reviews = _rated_reviews(part)
     texts = _texts(reviews, scale, cache)
     worded_scores = _aspect_scores(reviews, part.aspect_directions, scale)
     evidence = [texts, _decisions(reviews, part), worded_scores]
@@ -139,6 +164,15 @@ def _reasons_to_turn(part: Venue, section: str, cache: PredictionCache | None) -
     if against:
         raise _unclear_direction(part, section, against, in_favour)
     return ""
+
+
+def _rated_reviews(part: Venue) -> list[Review]:
+    return [review for review in map(_as_first_rated, part.threads()) if review]
+
+
+def _sample(reviews: Sequence[Review]) -> list[Review]:
+    """Pick the reviews whose texts are read. They are the same in any order of the input."""
+    return sorted((r for r in reviews if r.sections), key=lambda r: digest(r.id))[:_TEXTS_READ]
 
 
 def _as_first_rated(thread: Thread) -> Review | None:
@@ -169,8 +203,7 @@ def _unclear_direction(
 def _texts(reviews: Sequence[Review], scale: Scale, cache: PredictionCache | None) -> _Evidence:
     """Compare the ratings with the text model's scores, on a fixed sample of distinct texts."""
     source = "the reviews' texts"
-    written = sorted((r for r in reviews if r.sections), key=lambda review: digest(review.id))
-    sample = list({review.text: review for review in written[:_TEXTS_READ]}.values())
+    sample = list({review.text: review for review in _sample(reviews)}.values())
     if len(sample) < _FEWEST_PAIRS:
         return _Evidence(source, 0)
     from ...model.text.sentences import FormText

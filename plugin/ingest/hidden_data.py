@@ -56,7 +56,7 @@ from ..service.stored_analyses import ANALYSED
 from ..service.stored_reports import forget_reports
 
 _QUESTION_NUMBER = re.compile(r"q(\d{1,4})")
-_JOBS_THAT_DERIVE = (JobKind.READ, JobKind.FIGURES, JobKind.FIT, JobKind.REPORT, JobKind.ANALYZE)
+_JOBS_THAT_DERIVE = (JobKind.READ, *jobs.REPORTING, JobKind.ANALYZE)
 
 
 @dataclass(frozen=True, slots=True)

@@ -7,7 +7,6 @@ Views that give the same report share one copy, and copies share the parts that 
 submission's texts are seldom stored twice. Callers decide who may see a view: see `chair_view.py`.
 """
 
-import zlib
 from collections import Counter, defaultdict
 from collections.abc import Collection, Iterator, Mapping
 from contextlib import suppress
@@ -15,6 +14,7 @@ from dataclasses import dataclass, replace
 from typing import Any, NamedTuple
 
 import msgspec
+import zstandard
 from pydantic import ValidationError
 from pydantic_core import to_json
 from sqlalchemy import (
@@ -154,7 +154,7 @@ class EncodedReports:
         for column, payload in parts.items():
             row[column] = name = digest(payload)
             if (paper.id, name) not in self._parts:
-                self._parts[paper.id, name] = zlib.compress(payload, _COMPRESSION_LEVEL)
+                self._parts[paper.id, name] = zstandard.compress(payload, _COMPRESSION_LEVEL)
         self._copies.append(row)
         self._mentions.update((paper.id, other) for other in report.mentions)
 
@@ -256,7 +256,7 @@ def forget_reports(connection: Connection, venue: str) -> None:
 
 
 _NO_SUBMISSION = Submission(id="")
-_COMPRESSION_LEVEL = 3
+_COMPRESSION_LEVEL = 1
 
 
 def _pack(value: object) -> bytes:
@@ -288,7 +288,7 @@ def _parts(
         for column in digest_columns
     ]
     for id, *parts in _rows(connection, venue, views, select(reports.c.submission_id, *payloads)):
-        yield id, list(map(zlib.decompress, parts))
+        yield id, list(map(zstandard.decompress, parts))
 
 
 def _rows(

@@ -26,7 +26,7 @@ def test_a_typo_is_flagged_only_where_the_sub_scores_bear_the_text_out(tmp_path)
         reports = list(
             assess(
                 whole,
-                fit_venue_stats(whole, read_papers(whole, models, cache).predictions),
+                fit_venue_stats(whole, read_papers(whole, models, cache)),
                 models,
                 cache,
             )

@@ -35,7 +35,7 @@ def report_and_page(predictions, *records):
     whole = venue(submission(), *records)
     [report] = assess(
         whole,
-        fit_venue_stats(whole, read_papers(whole, models(), predictions).predictions),
+        fit_venue_stats(whole, read_papers(whole, models(), predictions)),
         models(),
         predictions,
     )

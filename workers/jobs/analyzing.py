@@ -4,15 +4,15 @@ from collections.abc import Iterator
 from dataclasses import replace
 from datetime import UTC, datetime, timedelta
 
+from ...core.assembly import join
 from ...core.db import jobs
-from ...core.db.cache import PredictionCache
 from ...core.db.database import Store, batches
-from ...core.db.jobs import WHOLE_VENUE, Claim, JobKind
-from ...core.db.venues import load_stored_venue
+from ...core.db.jobs import REPORTING, WHOLE_VENUE, Claim, JobKind
+from ...core.db.venues import load_in_batches
 from ...core.errors import TryLaterError
 from ...core.report import Report
 from ...plugin.importers.extra_tables import match_groups
-from ...plugin.ingest.direction_check import check_direction
+from ...plugin.ingest.direction_check import check_stored_direction
 from ...plugin.service.chair_view import ChairView
 from ...plugin.service.stored_analyses import (
     ANALYSED,
@@ -27,19 +27,14 @@ from .context import Context
 
 _WAIT_FOR_REPORTS = timedelta(seconds=3)
 _REPORTS_AT_ONCE = 200
-_EARLIER_STEPS = (
-    JobKind.READ,
-    JobKind.DETECTED_FORMS,
-    JobKind.FIGURES,
-    JobKind.FIT,
-    JobKind.REPORT,
-)
+_EARLIER_STEPS = (JobKind.READ, JobKind.DETECTED_FORMS, *REPORTING)
 
 
 def analyze_venue(context: Context, claim: Claim) -> None:
     """Make one analysis. A job for the whole venue marks one for each analysis that is needed."""
     # Imported late: pandas and statsmodels would slow every worker's start, and seldom run.
     from ...analytics.studies.disclosure import for_public
+    from ...analytics.studies.responses import without_unstudied_texts
     from ...analytics.studies.suite import analyze
 
     name, now = claim.venue, datetime.now(UTC)
@@ -60,9 +55,13 @@ def analyze_venue(context: Context, claim: Claim) -> None:
     with context.store.reading() as connection:
         current = ChairAnalysis(connection, chair_view)
         outcomes, uploaded = current.outcomes_digest(), load_groups(connection, name)
-        # Hidden records aren't even loaded, so they have no part in an inferred scale or phase.
-        venue = load_stored_venue(connection, name, current.submission_ids)
-    venue, _ = check_direction(venue, PredictionCache(context.store, name))
+        visible = current.submission_ids
+    # Hidden records aren't even loaded, so they have no part in an inferred scale or phase.
+    venue = join(
+        replace(batch, papers=tuple(map(without_unstudied_texts, batch.papers)))
+        for batch in load_in_batches(context.store, name, visible)
+    )
+    venue = check_stored_direction(context.store, name, venue)
     groups, _ = match_groups(uploaded, (paper.submission for paper in venue.papers))
     ids = [paper.id for paper in venue.papers]
     analysis = analyze(venue, _reports(context.store, chair_view, ids), groups=groups)

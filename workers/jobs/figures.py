@@ -11,21 +11,20 @@ from functools import cache
 from sqlalchemy import Connection
 
 from ...analytics.triage.thresholds import next_deadline
-from ...core.assembly import assemble, without_submissions
+from ...core.assembly import assemble, join, without_submissions
 from ...core.config import VenueConfig
 from ...core.db import jobs
 from ...core.db.accounts import load_roster
-from ...core.db.cache import PredictionCache
-from ...core.db.database import Store, batches
+from ...core.db.database import Store
 from ...core.db.jobs import Claim, JobKind
 from ...core.db.key_value import DerivedTable
-from ...core.db.venues import load_records, load_setup
+from ...core.db.venues import load_in_batches, load_records, load_setup
 from ...core.identifiers import Pseudonyms
 from ...core.permissions import readable_by
 from ...core.records import AnyRecord, Audience, VenueFacts
 from ...core.report import Report
 from ...core.venue import Paper, Venue
-from ...plugin.ingest.direction_check import check_direction
+from ...plugin.ingest.direction_check import check_stored_direction
 from ...plugin.service.stored_reports import WHOLE, EncodedReports, ReportView, entries_for
 from ...plugin.service.venue_state import (
     FIT_INPUTS,
@@ -38,8 +37,6 @@ from ..pipeline import Figures, VenueStats, assess_without_models
 
 FiguresByView = tuple[tuple[ReportView, Figures], ...]
 
-_REPORTS_A_TRANSACTION = 100
-
 
 @dataclass(frozen=True, slots=True)
 class StoredFit:
@@ -51,21 +48,27 @@ class StoredFit:
 STORED_FIT = DerivedTable("baseline", StoredFit)
 
 
+@dataclass(frozen=True, slots=True)
+class _FirstFigures:
+    figures: FiguresByView
+
+
+_FIRST_FIGURES = DerivedTable("first figures", _FirstFigures)
+"""The figures after the latest large import, which serve its preliminary reports."""
+
+
 def follow_import(store: Store, pseudonyms: Pseudonyms, claim: Claim) -> None:
-    """List a large import's new submissions at once, and ask for a fit if the figures have moved.
+    """Have a large import's new submissions listed, and ask for a fit if the figures have moved.
 
     If they have not, the fit waits for its schedule, and unchanged submissions keep their reports.
     """
     name = claim.venue
     with store.reading() as connection:
-        records = list(load_records(connection, name))
-        facts, config = load_setup(connection, name)
-        staffing = RosterChairs(load_roster(connection, name).values(), pseudonyms)
         left_out = left_out_by_chair(connection, name, pseudonyms)
         fit, fit_inputs = STORED_FIT.get(connection, name), FIT_INPUTS.get(connection, name)
         is_fitting = jobs.is_pending(connection, name, JobKind.FIT)
-    seen = as_each_audience_sees(records, facts, config, staffing)
-    venue, _ = check_direction(seen[Audience.PROGRAM_CHAIRS], PredictionCache(store, name))
+    venue = join(map(Venue.without_texts, load_in_batches(store, name)))
+    venue = check_stored_direction(store, name, venue)
     if fit and fit_inputs and not is_fitting:
         # Judged at the time of the fit, the figures differ only by what has been stored since.
         then = replace(venue, now=fit_inputs.at)
@@ -76,49 +79,50 @@ def follow_import(store: Store, pseudonyms: Pseudonyms, claim: Claim) -> None:
         unlisted = _unlisted(connection, name, venue.papers)
     if unlisted:
         venue = replace(venue, now=datetime.now(UTC))
-        figures = figures_by_view(venue, Figures.of(venue), left_out)
-        for papers in batches(unlisted, _REPORTS_A_TRANSACTION):
-            _store_preliminary(store, claim, papers, seen, figures)
+        figures = _FirstFigures(figures_by_view(venue, Figures.of(venue), left_out))
+        with store.writing() as connection:
+            if lock_venue(connection, claim):
+                _FIRST_FIGURES.put(connection, name, figures)
+                jobs.mark(connection, name, JobKind.LIST, unlisted)
 
 
-def _unlisted(connection: Connection, venue: str, papers: Sequence[Paper]) -> list[Paper]:
-    """Return the papers whose stored reports have no findings to lose, and are out of date."""
-    entries = entries_for(connection, venue, {paper.id: WHOLE for paper in papers})
-    return [
-        paper
-        for paper in papers
-        if (entry := entries.get(paper.id)) is None
-        or entry.is_preliminary
-        or (paper.threads and not entry.reviews)
-    ]
+def list_submissions(store: Store, pseudonyms: Pseudonyms, claim: Claim) -> None:
+    """Store a preliminary report for each claimed submission that has no better one yet."""
+    name = claim.venue
+    with store.reading() as connection:
+        if (first := _FIRST_FIGURES.get(connection, name)) is None:
+            return  # All reports have been thrown away since, and will be made anew.
+        records = list(load_records(connection, name, claim.subjects))
+        facts, config = load_setup(connection, name)
+        staffing = RosterChairs(load_roster(connection, name).values(), pseudonyms)
+    facts = replace(facts, scale=facts.scale or dict(first.figures)[WHOLE].parts[0].scale)
+    seen = as_each_audience_sees(records, facts, config, staffing)
 
+    def make(venue: Venue, figures: Figures) -> Iterable[Report]:
+        return (replace(one, is_preliminary=True) for one in assess_without_models(venue, figures))
 
-def _store_preliminary(
-    store: Store,
-    claim: Claim,
-    papers: Sequence[Paper],
-    seen: Mapping[Audience, Venue],
-    figures: FiguresByView,
-) -> None:
-    ids = {paper.id for paper in papers}
-    some = {
-        audience: replace(venue, papers=tuple(p for p in venue.papers if p.id in ids))
-        for audience, venue in seen.items()
-    }
-
-    def make(venue: Venue, own: Figures) -> Iterable[Report]:
-        return (replace(one, is_preliminary=True) for one in assess_without_models(venue, own))
-
-    encoded = EncodedReports(reports_by_view(some, figures, make), ids)
+    encoded = EncodedReports(reports_by_view(seen, first.figures, make), claim.subjects)
     with store.writing() as connection:
         if not lock_venue(connection, claim):
             return
         # Another worker may have completed some of these reports in the meantime.
-        wanted = {paper.id for paper in _unlisted(connection, claim.venue, papers)}
-        stored = encoded.replace(connection, claim.venue, wanted)
+        wanted = _unlisted(connection, name, seen[WHOLE.audience].papers)
+        stored = encoded.replace(connection, name, wanted)
         # Where there is no fit yet, the first one will make every report due.
-        if STORED_FIT.is_current(connection, claim.venue):
-            jobs.mark(connection, claim.venue, JobKind.REPORT, stored, in_background=True)
+        if STORED_FIT.is_current(connection, name):
+            jobs.mark(connection, name, JobKind.REPORT, stored, in_background=True)
+
+
+def _unlisted(connection: Connection, venue: str, papers: Sequence[Paper]) -> set[str]:
+    """Return the ids of the papers whose reports have no findings to lose, and are out of date."""
+    entries = entries_for(connection, venue, {paper.id: WHOLE for paper in papers})
+    return {
+        paper.id
+        for paper in papers
+        if (entry := entries.get(paper.id)) is None
+        or entry.is_preliminary
+        or (paper.threads and not entry.reviews)
+    }
 
 
 def as_each_audience_sees(

@@ -9,7 +9,7 @@ from sqlalchemy import Connection
 
 from ...analytics.triage.ranking import rank
 from ...analytics.triage.thresholds import next_deadline
-from ...core.assembly import assemble
+from ...core.assembly import join
 from ...core.db import jobs
 from ...core.db.accounts import load_roster
 from ...core.db.cache import PredictionCache
@@ -19,9 +19,9 @@ from ...core.db.phrases import load_phrases
 from ...core.db.venues import (
     count_ever_stored,
     count_versions,
+    load_in_batches,
     load_records,
     load_setup,
-    load_stored_venue,
     stored_submission_ids,
 )
 from ...core.identifiers import Pseudonyms
@@ -32,7 +32,7 @@ from ...core.venue import Venue
 from ...model.audit.planted_phrases import with_planted_phrases
 from ...model.audit.similarity import compare
 from ...model.models import Models
-from ...plugin.ingest.direction_check import check_direction
+from ...plugin.ingest.direction_check import check_stored_direction
 from ...plugin.openreview.posting import POSTING
 from ...plugin.service.handled_flags import lapsed_marks, remove_marks
 from ...plugin.service.stored_analyses import mark_outdated_analyses
@@ -60,11 +60,13 @@ from ..pipeline import (
     Figures,
     FirstPass,
     assess,
+    assess_ahead,
     audit_lexicon,
     audit_model,
     fit_venue_stats,
     in_batches,
     index_keys,
+    read_ahead,
     read_papers,
 )
 from .figures import STORED_FIT, StoredFit, as_each_audience_sees, figures_by_view, reports_by_view
@@ -72,6 +74,8 @@ from .indexing import LiveIndex
 
 # SQLite has one writer, and the receiver must not wait long for its turn.
 _REPORTS_A_TRANSACTION = 10
+# About what one worker gets through in the time that another takes for the fit.
+_SHARE_ASSESSED_AHEAD = 0.1
 
 
 class Reporter:
@@ -93,6 +97,9 @@ class Reporter:
         """Fit the venue stats, and make every report due: first the missing, then the urgent."""
         name, models = claim.venue, self.load_models()
         predictions = PredictionCache(self._store, name)
+        # After a failure this would go round in circles, as those jobs end by asking for a fit.
+        if claim.attempts == 1 and self._usable_fit(name) is None:
+            self._occupy_other_workers(claim)
         with self._store.reading() as connection:
             # Counted first, so that what arrives during the fit counts as newer than the fit.
             fit_inputs = FitInputs(
@@ -103,26 +110,26 @@ class Reporter:
                 versions=count_versions(connection, name),
                 left_out=left_out_by_chair(connection, name, self._pseudonyms),
             )
-            venue = replace(load_stored_venue(connection, name), now=fit_inputs.at)
-        venue, _ = check_direction(venue, predictions)
+        first_pass, parts = FirstPass(), []
+        for part in load_in_batches(self._store, name):
+            for batch in in_batches(part):
+                first_pass.add(read_papers(batch, self._models, predictions))
+            parts.append(part.without_texts())
+        venue = check_stored_direction(self._store, name, replace(join(parts), now=fit_inputs.at))
         unreleased = frozenset(d.id for d in venue.papers if d.has_unreleased_decision)
         released = frozenset(d.id for d in venue.papers if d.decision) - unreleased
         fit_inputs = replace(
             fit_inputs, unreleased=unreleased, released=released, next_deadline=next_deadline(venue)
         )
-        first_pass = FirstPass()
-        for batch in in_batches(venue):
-            first_pass.add(read_papers(batch, self._models, predictions))
         left_out = fit_inputs.left_out
-        venue_stats = fit_venue_stats(venue, first_pass.predictions, left_out[ALL_CHAIRS])
+        venue_stats = fit_venue_stats(venue, first_pass, left_out[ALL_CHAIRS])
         fit = StoredFit(venue_stats, figures_by_view(venue, venue_stats.figures, left_out))
         self._index_of(name).replace_all(claim, first_pass.keys)
         predictions.forget_other_models([*models.split(), audit_model().version])
         predictions.forget_unused()
         with self._store.reading() as connection:
-            entries = entries_for(connection, name, dict.fromkeys(first_pass.keys, WHOLE))
-        order = [id for id in first_pass.keys if id not in entries]
-        order += (entry.submission_id for entry in rank(entries.values()))
+            listed = dict.fromkeys(_by_urgency(connection, name))
+        order = [*(paper.id for paper in venue.papers if paper.id not in listed), *listed]
         with self._store.writing() as connection:
             if lock_venue(connection, claim) and jobs.finish(connection, claim, claim.subjects):
                 STORED_FIT.put(connection, name, fit)
@@ -139,21 +146,22 @@ class Reporter:
             facts, config = load_setup(connection, claim.venue)
             staffing = RosterChairs(load_roster(connection, claim.venue).values(), self._pseudonyms)
             phrases = load_phrases(connection, claim.venue, claim.subjects)
+            is_fitting = jobs.is_pending(connection, claim.venue, JobKind.FIT)
         predictions = PredictionCache(self._store, claim.venue)
-        usable = self._usable_fit(claim.venue)
-        if usable is None:
-            # The fit will make them due again. Meanwhile all workers can share the reading for it.
-            read_papers(assemble(records, facts, config), self._models, predictions)
-            self._fit_after_burst(claim.venue, lambda connection, name: True)
-            return
-        fit_inputs, fit = usable
-        is_scale_inferred = facts.scale is None
-        facts = replace(facts, scale=facts.scale or fit.venue_stats.figures.parts[0].scale)
+        usable, is_scale_inferred = self._usable_fit(claim.venue), facts.scale is None
+        if usable and is_scale_inferred:
+            facts = replace(facts, scale=usable[1].venue_stats.figures.parts[0].scale)
         seen = as_each_audience_sees(records, facts, config, staffing)
         for audience, venue in seen.items():
             may_see_them = Rights(audience=audience).can_view_planted_phrases()
             seen[audience] = with_planted_phrases(venue, phrases, may_see_them=may_see_them)
         whole = seen[Audience.PROGRAM_CHAIRS]
+        if usable is None:
+            # The fit will make them due again. Meanwhile all workers share what doesn't need it.
+            (assess_ahead if is_fitting else read_ahead)(whole, self._models, predictions)
+            self._fit_after_burst(claim.venue, lambda connection, name: True)
+            return
+        fit_inputs, fit = usable
         if is_scale_inferred and self._doubts_scale(claim.venue, whole, fit_inputs):
             # This can't wait for the end of a burst, whose later batches would see no need.
             ask_for_fit(self._store, claim.venue)
@@ -173,6 +181,17 @@ class Reporter:
         self._fit_after_burst(claim.venue, fit_inputs.is_outgrown)
         self._save(claim, reports)
         mark_outdated_analyses(self._store, claim.venue, self._pseudonyms)
+
+    def _occupy_other_workers(self, claim: Claim) -> None:
+        """Have the most urgent submissions assessed ahead, since no report can be made yet."""
+        with self._store.reading() as connection:
+            listed = _by_urgency(connection, claim.venue)
+        if ids := listed[: int(_SHARE_ASSESSED_AHEAD * len(listed))]:
+            with self._store.writing() as connection:
+                if lock_venue(connection, claim):
+                    jobs.mark(
+                        connection, claim.venue, JobKind.REPORT, ids, in_background=True, first=ids
+                    )
 
     def _usable_fit(self, name: str) -> tuple[FitInputs, StoredFit] | None:
         """Return the stored fit, unless it was made with other models, settings or code."""
@@ -226,3 +245,9 @@ class Reporter:
             if is_busy or not is_needed(connection, name):
                 return
         ask_for_fit(self._store, name)
+
+
+def _by_urgency(connection: Connection, venue: str) -> list[str]:
+    """Return the ids of the submissions that are listed, the most urgent first."""
+    entries = entries_for(connection, venue, dict.fromkeys(reported_ids(connection, venue), WHOLE))
+    return [entry.submission_id for entry in rank(entries.values())]

@@ -93,7 +93,7 @@ def _wait_for_findings(connection: Connection, venue: str) -> None:
     """Put a digest off while an import or the reports are incomplete, as it would mislead."""
     if unfinished := describe_unfinished_import(connection, venue):
         raise TryLaterError(unfinished, datetime.now(UTC) + _WAIT_FOR_IMPORT)
-    if jobs.has_pending(connection, venue, (JobKind.FIGURES, JobKind.FIT, JobKind.REPORT)):
+    if jobs.has_pending(connection, venue, jobs.REPORTING):
         views = dict.fromkeys(reported_ids(connection, venue), WHOLE)
         if any(entry.is_preliminary for entry in entries_for(connection, venue, views).values()):
             until = datetime.now(UTC) + _WAIT_FOR_REPORT

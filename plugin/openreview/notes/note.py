@@ -95,13 +95,14 @@ class Note:
         if not isinstance(content, dict) and not (content is None and raw.get("ddate")):
             raise MalformedNoteError("it has no content")
         invitation = next(iter(strings(raw.get("invitations") or raw.get("invitation"))), "")
-        replyto = clean(str(raw["replyto"])) if raw.get("replyto") else None
+        replyto = _shared(str(raw["replyto"])) if raw.get("replyto") else None
         created = time_of(raw.get("tcdate")) or time_of(raw.get("cdate"))
         modified = time_of(raw.get("tmdate")) or time_of(raw.get("mdate")) or created
         deletion = time_of(raw.get("ddate"))
         values, field_readers = _unwrap(content or {})
         number = read_id(as_text(raw["number"])) if "number" in raw else ""
-        id, forum = clean(str(identifier)), clean(str(raw.get("forum") or replyto or identifier))
+        id = _shared(str(identifier))
+        forum = _shared(str(raw.get("forum") or replyto or identifier))
         if id == forum and not number:
             number = paper_number(raw)
         if max(len(id), len(forum)) > sources.ID_CHARACTERS:
@@ -240,6 +241,12 @@ class Note:
         return {key: text for key, text in texts if not is_blank(text)}
 
 
+@lru_cache(maxsize=1024)
+def _shared(name: str) -> str:
+    """Clean an id or the name of a field or a group. Notes that repeat it then share one string."""
+    return clean(name)
+
+
 # These are asked many times of each note, and a forum's notes have few invitations and signers.
 @lru_cache(maxsize=256)
 def _name_of(invitation: str) -> str:
@@ -293,7 +300,7 @@ def strings(value: object) -> tuple[str, ...]:
     if value is None:
         return ()
     items = value if isinstance(value, list) else [value]
-    return tuple([clean(item) for item in items if isinstance(item, str) and item])
+    return tuple([_shared(item) for item in items if isinstance(item, str) and item])
 
 
 def as_text(value: object) -> str:
@@ -315,7 +322,7 @@ def _unwrap(content: Json) -> tuple[dict[str, Any], dict[str, tuple[str, ...]]]:
     """Split the content into its values and its fields' readers, which API v2 wraps together."""
     values, readers = {}, {}
     for raw_key, field in content.items():
-        key = clean(raw_key)
+        key = _shared(raw_key)
         values[key] = field.get("value") if isinstance(field, dict) else field
         if isinstance(field, dict) and "readers" in field:
             readers[key] = strings(field["readers"])

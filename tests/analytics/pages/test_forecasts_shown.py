@@ -75,7 +75,7 @@ def test_no_forecast_outlives_the_discussion(discussion_ends, has_meta_review, i
     with CacheFile(tmp_path / "cache.db", "test") as cache:
         reports = assess(
             whole,
-            fit_venue_stats(whole, read_papers(whole, models, cache).predictions),
+            fit_venue_stats(whole, read_papers(whole, models, cache)),
             models,
             cache,
         )

@@ -239,7 +239,7 @@ def test_no_prediction_reads_a_meta_review_or_a_decisions_comment(tmp_path):
         whole = venue(*records, rebuttal="open")
         reports = assess(
             whole,
-            fit_venue_stats(whole, read_papers(whole, models, cache).predictions),
+            fit_venue_stats(whole, read_papers(whole, models, cache)),
             models,
             cache,
         )

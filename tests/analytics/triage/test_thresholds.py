@@ -3,9 +3,10 @@ from support.factories import decision, review, submission, venue
 from support.reports import ordinary_papers, rated, report_on
 
 from chairside.analytics.pages.summary import describe_line
-from chairside.analytics.triage.thresholds import FlagThresholds, word_count
+from chairside.analytics.triage.thresholds import FlagThresholds
 from chairside.core.records import Status
 from chairside.core.report import Reason
+from chairside.core.venue import word_count
 
 
 def panels(*groups):

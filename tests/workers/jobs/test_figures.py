@@ -66,7 +66,7 @@ def test_all_are_listed_before_any_model_runs_and_the_urgent_are_completed_first
     service, load, undecided, monkeypatch
 ):
     load(undecided)
-    service.work(JobKind.FIGURES)
+    service.work(JobKind.FIGURES, JobKind.LIST)
     listed = service.reports()
     assert len(listed) == SIZE
     assert all(report.is_preliminary for report in listed.values())
@@ -87,7 +87,7 @@ def test_a_preliminary_report_hides_what_a_complete_one_hides(service, load, not
         if "decision" in note["content"]:
             note["readers"] = [f"{note['domain']}/Program_Chairs"]
     load(notes)
-    service.work(JobKind.FIGURES)
+    service.work(JobKind.FIGURES, JobKind.LIST)
     views = dict.fromkeys(service.reports(), ReportView(Audience.AREA_CHAIRS))
     seen = service.read(reports_for, VENUE, views).values()
     assert any(report.paper.decision for report in service.reports().values())
@@ -105,13 +105,14 @@ def test_a_slow_listing_does_not_replace_a_complete_report(service, load, undeci
 
     monkeypatch.setattr(figures, "EncodedReports", overtaken)
     service.run(JobKind.FIGURES)
+    service.run(JobKind.LIST)
     assert [report.is_preliminary for report in service.reports().values()] == [False] * SIZE
 
 
 def test_no_page_passes_a_preliminary_report_off_as_complete(service, load, undecided):
     load(undecided)
     service.load_roster(CHAIRS)
-    service.work(JobKind.FIGURES)
+    service.work(JobKind.FIGURES, JobKind.LIST)
     browser = service.browser("pat@example.org")
 
     def warnings():
@@ -131,7 +132,7 @@ def test_a_digest_waits_for_the_findings(service, load, undecided, mailbox):
     load(undecided)
     service.load_roster(CHAIRS)
     cli("digest", "send", VENUE)
-    service.work(JobKind.FIGURES)
+    service.work(JobKind.FIGURES, JobKind.LIST)
     service.work(JobKind.DIGEST)
     assert not mailbox.to("pat@example.org")
     service.work()
@@ -148,7 +149,7 @@ def test_a_later_export_renews_everything_only_if_the_figures_have_moved(
     review = reviews_in(undecided)[0]
     review["content"]["weaknesses"]["value"] += " The proof is wrong."
     load(undecided)
-    service.work(JobKind.FIGURES)
+    service.work(JobKind.FIGURES, JobKind.LIST)
     assert not service.read(jobs.is_pending, VENUE, JobKind.FIT)
     service.settle()
     assert "The proof is wrong." in str(service.reports()[review["forum"]].paper)
@@ -159,7 +160,7 @@ def test_a_later_export_renews_everything_only_if_the_figures_have_moved(
         review["content"]["rating"] = reviews_in(undecided)[0]["content"]["rating"]
         review["tmdate"] += 1
     load(undecided)
-    service.work(JobKind.FIGURES)
+    service.work(JobKind.FIGURES, JobKind.LIST)
     assert service.read(jobs.is_pending, VENUE, JobKind.FIT)
     service.settle()
     assert lines.isdisjoint(report.line for report in service.reports().values())
