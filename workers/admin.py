@@ -18,7 +18,7 @@ from ..core.db.venues import (
 )
 from ..core.records import Review
 from ..plugin.importers.extra_tables import SignalTable, read_signals
-from ..plugin.ingest.importing import UNFINISHED_IMPORT, UNFINISHED_IMPORT_NOTICE
+from ..plugin.ingest.importing import describe_unfinished_import
 from ..plugin.openreview.client import Pause, current_pauses, lockout_end
 from ..plugin.openreview.names import CONNECTED
 from ..plugin.openreview.poller import POSITION
@@ -99,8 +99,8 @@ def _venue_status(connection: Connection, venue: str) -> VenueStatus:
     position, fit_inputs = POSITION.get(connection, venue), FIT_INPUTS.get(connection, venue)
     unread = UNREAD.all(connection, venue)
     problems = [problem for id in sorted(unread) for problem in unread[id].problems]
-    if UNFINISHED_IMPORT.get(connection, venue) is not None:
-        problems.insert(0, UNFINISHED_IMPORT_NOTICE)
+    if unfinished := describe_unfinished_import(connection, venue):
+        problems.insert(0, unfinished)
     return VenueStatus(
         submissions=count_submissions(connection, venue),
         reviews=count_records(connection, Review, venue),

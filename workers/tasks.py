@@ -32,7 +32,7 @@ log = structlog.get_logger(__name__)
 # After this long a task gives the other kinds of job their turn, and asks for another.
 _TURN_SECONDS = 2
 _THREADS = 4
-_LOAD_THE_WHOLE_VENUE = (JobKind.FIGURES, JobKind.FIT, JobKind.ANALYZE)
+_LOAD_THE_WHOLE_VENUE = (JobKind.FIGURES, JobKind.FIT, JobKind.ANALYZE, JobKind.WORKBOOK)
 
 
 @dataclass(frozen=True, slots=True)
@@ -42,6 +42,13 @@ class Handler:
     batch_size: int = 1
     outage_pauses: tuple[int, ...] | None = None
     """The seconds between attempts while an outside system is away, if not the usual ones."""
+
+
+def _prepare_workbook(context: Context, claim: Claim) -> None:
+    # Imported late, since it brings Flask and all the pages, which few workers will ever need.
+    from ..plugin.web.downloads import prepare_workbook
+
+    prepare_workbook(context.store, context.pseudonyms, claim)
 
 
 HANDLERS = {
@@ -59,6 +66,7 @@ HANDLERS = {
     JobKind.REPORT: Handler(lambda context, claim: context.reporter.report(claim), batch_size=50),
     JobKind.POST: Handler(posting.post_notes, batch_size=20),
     JobKind.ANALYZE: Handler(analyzing.analyze_venue),
+    JobKind.WORKBOOK: Handler(_prepare_workbook),
     JobKind.DIGEST: Handler(sending.send_digest),
     JobKind.SIGN_IN: Handler(sending.send_sign_in_link, outage_pauses=sending.SIGN_IN_PAUSES),
     JobKind.INVITE: Handler(sending.send_sign_in_link),

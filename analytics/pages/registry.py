@@ -1,6 +1,6 @@
 """The table of a venue's pages and CSV files.
 
-`workers/static_site.py` writes each into the report's folder, and `plugin/web/pages.py` serves
+`workers/static_site.py` writes each into the report's folder, and `plugin/web/` serves
 each at `/venues/<slug>/<name>`. Both give templates a function `url(name, anchor, **args)`, in
 which a name that begins with a slash lies outside the venue: `url("/assets/style.css")`.
 """

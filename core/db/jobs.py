@@ -52,6 +52,7 @@ class JobKind(StrEnum):
     REPORT = "report"
     POST = "post"
     ANALYZE = "analyze"
+    WORKBOOK = "workbook"
     DIGEST = "digest"
     SIGN_IN = "sign_in"
     INVITE = "invite"

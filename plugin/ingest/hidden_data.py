@@ -56,7 +56,7 @@ from ..service.stored_analyses import ANALYSED
 from ..service.stored_reports import forget_reports
 
 _QUESTION_NUMBER = re.compile(r"q(\d{1,4})")
-_JOBS_THAT_DERIVE = (JobKind.READ, *jobs.REPORTING, JobKind.ANALYZE)
+_JOBS_THAT_DERIVE = (JobKind.READ, *jobs.REPORTING, JobKind.ANALYZE, JobKind.WORKBOOK)
 
 
 @dataclass(frozen=True, slots=True)

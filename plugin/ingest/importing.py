@@ -76,9 +76,9 @@ class _Awaited:
     kinds_by_submission: dict[str, set[str]]
 
 
-UNFINISHED_IMPORT = KeyValueTable("unfinished_import", _Awaited)
+_UNFINISHED = KeyValueTable("unfinished_import", _Awaited)
 """While a large import is under way, or after it was interrupted: what it had to store."""
-UNFINISHED_IMPORT_NOTICE = (
+_UNFINISHED_NOTICE = (
     "An import is not finished, so submissions or reviews may be missing. If it was interrupted, "
     "import the same files again, or a later export as the whole venue."
 )
@@ -179,7 +179,7 @@ def import_inputs(
 
 def describe_unfinished_import(connection: Connection, venue: str) -> str | None:
     """Warn the chair if a large import is under way or was interrupted."""
-    return None if UNFINISHED_IMPORT.get(connection, venue) is None else UNFINISHED_IMPORT_NOTICE
+    return _UNFINISHED_NOTICE if _UNFINISHED.count(connection, venue) else None
 
 
 def merge_facts(old: VenueFacts, new: VenueFacts, name: str) -> VenueFacts:
@@ -279,26 +279,26 @@ def _save_in_steps(
 
 def _mark_unfinished(connection: Connection, venue: str, records: Iterable[AnyRecord]) -> None:
     """Note which kinds of record are to be stored for each submission."""
-    awaited = UNFINISHED_IMPORT.get(connection, venue) or _Awaited({})
+    awaited = _UNFINISHED.get(connection, venue) or _Awaited({})
     for record in records:
         kinds = awaited.kinds_by_submission.setdefault(record.submission_id, set())
         kinds.add(type(record).__name__)
-    UNFINISHED_IMPORT.put(connection, venue, awaited)
+    _UNFINISHED.put(connection, venue, awaited)
 
 
 def _mark_finished(
     connection: Connection, venue: str, export: Export, extent: Extent | None
 ) -> None:
     """Strike off what an export has brought, and end the unfinished import once little is left."""
-    if (awaited := UNFINISHED_IMPORT.get(connection, venue)) is None:
+    if (awaited := _UNFINISHED.get(connection, venue)) is None:
         return
     for record in export.records:
         awaited.kinds_by_submission.get(record.submission_id, set()).discard(type(record).__name__)
     left = {id: kinds for id, kinds in awaited.kinds_by_submission.items() if kinds}
     if extent is Extent.WHOLE or len(left) <= _FEW_SUBMISSIONS:
-        UNFINISHED_IMPORT.remove(connection, venue)
+        _UNFINISHED.remove(connection, venue)
     else:
-        UNFINISHED_IMPORT.put(connection, venue, _Awaited(left))
+        _UNFINISHED.put(connection, venue, _Awaited(left))
 
 
 def _mark_venue_jobs(connection: Connection, venue: str, changed: int, is_first: bool) -> None:

@@ -1,20 +1,17 @@
-"""Serves the pages and downloads in `analytics/pages/registry.py`, each behind its permission."""
+"""Serves the pages in `analytics/pages/registry.py`, each behind its permission."""
 
 from collections import defaultdict
-from collections.abc import Callable, Generator, Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from datetime import UTC, datetime
 from functools import cached_property, partial
-from itertools import chain
 
-from flask import Flask, Response, abort, request
+from flask import Flask, abort, request
 from sqlalchemy import Connection
 
 from ...analytics.decisions.pools import Results
-from ...analytics.pages.exports import csv_chunks
-from ...analytics.pages.registry import DOWNLOADS, PAGES, Download, Page, render_page
+from ...analytics.pages.registry import PAGES, Page, render_page
 from ...analytics.pages.visit import Context, NotReadyError, PageNotFoundError, Value, Visit
-from ...analytics.phrasing import counted
 from ...analytics.progress.overview import Overview
 from ...core.db.venues import load_setup
 from ...core.permissions import ChairRole
@@ -43,12 +40,12 @@ class ServiceVisit(Visit):
         super().__init__(venue_title(connection, self.venue), config, chair_view.viewer)
 
     @cached_property
-    def _queue_and_awaited(self) -> tuple[list[QueueEntry], set[str]]:
+    def queue_and_awaited(self) -> tuple[list[QueueEntry], set[str]]:
         return self.chair_view.queue_and_awaited(self.connection)
 
     @cached_property
     def overview(self) -> Overview:
-        queue, awaited = self._queue_and_awaited
+        queue, awaited = self.queue_and_awaited
         return Overview(queue, self.now, len(awaited))
 
     @property
@@ -67,7 +64,7 @@ class ServiceVisit(Visit):
     @cached_property
     def outstanding(self) -> Outstanding:
         """The work on this chair's reports that is still to be done."""
-        queue, awaited = self._queue_and_awaited
+        queue, awaited = self.queue_and_awaited
         ready = [entry.submission_id for entry in queue]
         return outstanding_for(self.connection, self.chair_view, ready, awaited)
 
@@ -94,18 +91,6 @@ class ServiceVisit(Visit):
     def render(self, template: str, context: Context) -> str:
         warning = {"venue_warning": self.unfinished_import}
         return render_page(template, self, url, session_context() | warning | context)
-
-    def refuse_incomplete_download(self) -> None:
-        """Refuse while reports are missing or preliminary, which a file could not show."""
-        if self.unfinished_import:
-            abort(503, self.unfinished_import)
-        queue, awaited = self._queue_and_awaited
-        awaited = awaited | {entry.submission_id for entry in queue if entry.is_preliminary}
-        if missing := outstanding_for(self.connection, self.chair_view, (), awaited).missing:
-            lack = counted(missing, "submission")
-            abort(
-                503, f"The file would lack {lack} whose report is not ready. Try again in a minute."
-            )
 
 
 @contextmanager
@@ -136,9 +121,6 @@ def register_pages(app: Flask) -> None:
     for page in PAGES.values():
         guard = requires(page.permission, page.permission_on_submission)
         app.add_url_rule(page_path("<slug>", page.name), page.name, guard(partial(_show, page)))
-    for download in DOWNLOADS:
-        route = requires(download.permission)(partial(_download, download))
-        app.add_url_rule(page_path("<slug>", download.name), download.name, route)
 
 
 def _show(page: Page, chair_view: ChairView, **more: object) -> str:
@@ -161,20 +143,3 @@ def refuse_form(
 ) -> tuple[str, int]:
     """Show the page of a form again, with the reason why the form was refused."""
     return _show(PAGES[name], chair_view, refusal=str(error), **more), 400
-
-
-def _download(download: Download, chair_view: ChairView) -> Response:
-    def chunks() -> Generator[str, None, None]:
-        with open_visit(chair_view) as visit:
-            if not download.is_open_to(visit):
-                abort(404)
-            visit.refuse_incomplete_download()
-            table = download.table(visit)
-            yield from csv_chunks(table.columns, table.rows)
-
-    # The first chunk is made before the response begins, while the request can still be refused.
-    rest = chunks()
-    response = Response(chain([next(rest)], rest), mimetype="text/csv")
-    response.call_on_close(rest.close)
-    response.headers["Content-Disposition"] = f"attachment; filename={download.name}"
-    return response

@@ -1,21 +1,18 @@
 """What the service adds to the queue and to a submission's page, and the start page."""
 
-from flask import Blueprint, Response, abort, redirect, request
+from flask import Blueprint, abort, redirect, request
 from flask.typing import ResponseReturnValue
 
-from ...analytics.pages.exports import WORKBOOK, forums_of, tables_as_workbook
-from ...analytics.pages.registry import in_workbook
 from ...analytics.pages.visit import Context
 from ...core.config import VenueConfig
-from ...core.permissions import Rights, Viewer
-from ..importers.cmt.chair_note import write_results
+from ...core.permissions import Rights
 from ..service.chair_view import ChairView, venue_title
 from ..service.search import Query, search
 from ..service.urls import page_path, venue_slug
-from .guards import outside_venues, requires, requires_on_submission
+from .guards import outside_venues, requires_on_submission
 from .installation import reading, writing
-from .pages import ServiceVisit, adds_to, open_visit
-from .responses import attachment, plain_page, see_other, zipped
+from .pages import ServiceVisit, adds_to
+from .responses import plain_page, see_other
 from .sessions import chaired_venues, signed_in_owner
 
 routes = Blueprint("reports", __name__)
@@ -104,20 +101,3 @@ def handle_flag(chair_view: ChairView) -> ResponseReturnValue:
             )
         chair_view.set_handled(connection, report, flag, request.form.get("handled") == "yes")
     return see_other("submission", id=report.paper.id)
-
-
-@routes.get(f"/venues/<slug>/{WORKBOOK}")
-@requires(Viewer.can_view_venue)
-def download_workbook(chair_view: ChairView) -> Response:
-    with open_visit(chair_view) as visit:
-        visit.refuse_incomplete_download()
-        tables = [download.table(visit) for download in in_workbook(visit)]
-        return attachment(WORKBOOK, tables_as_workbook(tables, forums_of(visit.overview.ranked)))
-
-
-@routes.get("/venues/<slug>/cmt.zip")
-@requires(Viewer.can_view_venue)
-def download_for_cmt(chair_view: ChairView) -> Response:
-    with open_visit(chair_view) as visit:
-        visit.refuse_incomplete_download()
-        return zipped("for-cmt.zip", lambda folder: write_results(folder, visit.overview.ranked))

@@ -3,8 +3,9 @@
 import io
 import tempfile
 import zipfile
-from collections.abc import Callable
+from collections.abc import Callable, Generator
 from dataclasses import dataclass
+from itertools import chain
 from pathlib import Path
 from typing import Any
 from urllib.parse import urlsplit
@@ -64,6 +65,14 @@ def attachment(name: str, content: bytes) -> Response:
     # Windows would guess that a CSV file is an Excel workbook.
     mimetype = "text/csv" if name.endswith(".csv") else None
     return send_file(io.BytesIO(content), mimetype, as_attachment=True, download_name=name)
+
+
+def streamed_csv(name: str, chunks: Generator[str, None, None]) -> Response:
+    """Send a CSV file as it is made. Until its first chunk, the request can still be refused."""
+    response = Response(chain([next(chunks)], chunks), mimetype="text/csv")
+    response.call_on_close(chunks.close)
+    response.headers.set("Content-Disposition", "attachment", filename=name)
+    return response
 
 
 def zipped(name: str, write: Callable[[Path], None]) -> Response:

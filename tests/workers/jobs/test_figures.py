@@ -213,3 +213,35 @@ def test_an_interrupted_import_does_not_look_complete(service, load, notes, monk
         assert not looks_complete()
         load([note for note in notes if note["forum"] in half], "--part", AS_OF)
     assert looks_complete()
+
+
+def test_during_the_first_fit_another_worker_finds_the_concerns_of_the_most_urgent(
+    service, load, undecided, monkeypatch
+):
+    load(undecided)
+    service.work(JobKind.FIGURES, JobKind.LIST, JobKind.REPORT)
+    urgent = [e.submission_id for e in rank(r.entry() for r in service.reports().values())]
+    searched, find, fit = [], service.models.find_concerns, reporting.fit_venue_stats
+
+    def noting(papers):
+        searched.extend(paper.id for paper in papers)
+        return find(papers)
+
+    def with_another_worker(*arguments):
+        service.work(JobKind.REPORT)
+        assert sorted(searched) == sorted(urgent[:2])
+        return fit(*arguments)
+
+    monkeypatch.setattr(type(service.models), "find_concerns", lambda self, papers: noting(papers))
+    monkeypatch.setattr(reporting, "fit_venue_stats", with_another_worker)
+    service.settle()
+    assert sorted(searched) == sorted(urgent)
+
+
+def test_a_fit_that_keeps_failing_is_set_aside_for_good(service, load, undecided, monkeypatch):
+    load(undecided)
+    monkeypatch.setattr(reporting, "fit_venue_stats", lambda *arguments: 1 / 0)
+    for _ in range(jobs.MAX_ATTEMPTS):
+        service.let_time_pass()
+        service.work()
+    assert (service.status().pending, service.status().set_aside) == (0, 1)
