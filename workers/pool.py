@@ -21,6 +21,7 @@ from ..core.db.cache import CacheFile
 from ..core.errors import ChairsideError, describe_fault
 from ..core.settings import Device, load_settings
 from ..model.models import Models
+from .supervisor import ONE_THREAD
 
 CACHE_FILE = "cache.db"
 
@@ -32,9 +33,6 @@ _MOST_BY_DEFAULT = 8
 # So many batches wait for each process, which keeps it busy while the main one does other work.
 _AHEAD = 6
 _OBJECTS_BETWEEN_COLLECTIONS = 100_000
-ONE_THREAD = dict.fromkeys(
-    ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", "VECLIB_MAXIMUM_THREADS"), "1"
-)
 # Loky replaces a process that grows by 300 MB, and loading the models alone can take that much.
 _NEVER_REPLACED = {"LOKY_MAX_MEMORY_LEAK_SIZE": "1e15"}
 _DIED = (

@@ -17,16 +17,18 @@ import structlog
 
 from ..celery_config import DEFAULT_QUEUE, GPU_QUEUE
 from ..core.errors import ChairsideError
-from .pool import ONE_THREAD
 
 _SUPERVISED = "CHAIRSIDE_SUPERVISED"
 _SECONDS_TO_STOP = 6
 _LONGEST_RESTART_SECONDS = 60
-# Each holds the models, and one of them the whole venue during a fit.
+# Each takes almost half a gigabyte.
 _MOST_MODEL_WORKERS = 4
 # Pages and the receiver come first, then mail and the list of new submissions, then the models.
 # A much lower priority would starve a worker that holds SQLite's lock, for which all others wait.
 _WORKER_NICENESS, _MODEL_NICENESS = 2, 6
+ONE_THREAD = dict.fromkeys(
+    ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", "VECLIB_MAXIMUM_THREADS"), "1"
+)
 
 log = structlog.get_logger(__name__)
 

@@ -2,6 +2,8 @@
 
 import ctypes
 import gc
+import os
+import sys
 import threading
 import time
 from collections.abc import Callable, Iterator, Sequence
@@ -10,8 +12,10 @@ from dataclasses import dataclass
 from datetime import timedelta
 from typing import Any
 
+import psutil
 import structlog
 from celery import signals
+from celery.worker import state
 from sqlalchemy.exc import DBAPIError
 
 from ..celery_config import GPU_QUEUE, SWEEP_TASK
@@ -33,6 +37,7 @@ log = structlog.get_logger(__name__)
 _TURN_SECONDS = 2
 _THREADS = 4
 _LOAD_THE_WHOLE_VENUE = (JobKind.FIGURES, JobKind.FIT, JobKind.ANALYZE, JobKind.WORKBOOK)
+_MOST_BYTES_KEPT = 200_000_000
 
 
 @dataclass(frozen=True, slots=True)
@@ -129,7 +134,16 @@ def _kept_alive(context: Context, claim: Claim, lease: timedelta) -> Iterator[No
 
 
 def run_worker(settings: Settings, queues: Sequence[str]) -> None:
-    """Run a Celery worker until it is stopped, with a task for each kind of job and the sweep."""
+    """Run a Celery worker until it is stopped. After a large job, it may start afresh."""
+    is_ending = threading.Event()
+    signals.worker_shutting_down.connect(lambda **_: is_ending.set(), weak=False)
+    if _work(settings, queues).stopping.is_set() and not is_ending.is_set():
+        # The process keeps its id, so whatever watches over it notices nothing.
+        os.execv(sys.executable, [sys.executable, *sys.orig_argv[1:]])
+
+
+def _work(settings: Settings, queues: Sequence[str]) -> Context:
+    """Run Celery, with a task for each kind of job and one for the sweep."""
     with open_upgraded_store(settings) as store:
         context = Context(settings, store)
         app = create_celery(settings)
@@ -159,6 +173,7 @@ def run_worker(settings: Settings, queues: Sequence[str]) -> None:
             without_heartbeat=True,
             quiet=True,
         ).start()
+    return context
 
 
 def _load_models(context: Context) -> None:
@@ -168,11 +183,11 @@ def _load_models(context: Context) -> None:
 
 def _add_job_task(app: Any, context: Context, kind: JobKind) -> None:
     def work() -> None:
-        started = time.monotonic()
+        started, memory = time.monotonic(), _memory()
         while not context.stopping.is_set() and _run_next_batch(context, kind):
             _wake_for_due_jobs(app, context)
             if kind in _LOAD_THE_WHOLE_VENUE:
-                _release_memory()
+                _release_memory(context, memory)
             if time.monotonic() - started > _TURN_SECONDS:
                 return
 
@@ -190,11 +205,22 @@ def _wake_for_due_jobs(app: Any, context: Context) -> None:
     wake(app, kinds)
 
 
-def _release_memory() -> None:
-    """Give freed memory back to the system. With glibc, each worker would keep a venue's worth."""
+def _memory() -> int:
+    return psutil.Process().memory_info().rss
+
+
+def _release_memory(context: Context, before: int) -> None:
+    """Give a venue's worth of memory back to the system, if need be by starting afresh.
+
+    Python can't return a block of memory in which a single object is still alive.
+    """
     gc.collect()
     if malloc_trim := getattr(ctypes.CDLL(None), "malloc_trim", None):
         malloc_trim(0)
+    if (kept := _memory() - before) > _MOST_BYTES_KEPT:
+        log.info("restarting to free memory", megabytes=kept // 1_000_000)
+        context.stopping.set()
+        state.should_stop = os.EX_OK  # As after SIGTERM, running jobs are finished first.
 
 
 def _add_sweep_task(app: Any, context: Context) -> None:

@@ -14,7 +14,6 @@ from math import hypot, sqrt
 from statistics import NormalDist, fmean
 
 import numpy as np
-from scipy import sparse
 
 from ...core.predictions import Floats, Integers
 from ...core.report import PanelBias
@@ -107,6 +106,8 @@ class _HendersonEquations:
     """Henderson's equations at given variances, in units of the noise's variance."""
 
     def __init__(self, papers: Integers, reviewers: Integers, variances: Floats) -> None:
+        from scipy import sparse  # Every process of the service imports this module.
+
         self.papers, self.reviewers, self.variances = papers, reviewers, variances
         self.paper_ridge, self.reviewer_ridge = variances[2] / variances[:2]
         self.paper_weights = 1 / (np.bincount(papers) + self.paper_ridge)

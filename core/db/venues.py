@@ -113,8 +113,8 @@ def replace_records(
 
 def remove_versions(connection: Connection, venue: str, records: Iterable[AnyRecord]) -> None:
     """Delete all versions that have a record's id and time, and their content with them."""
-    for record in records:
-        _delete_versions(connection, venue, connection.execute(_versions_at(venue, record)).all())
+    rows = [row for record in records for row in connection.execute(_versions_at(venue, record))]
+    _delete_versions(connection, venue, rows)
 
 
 def remove_deletion(connection: Connection, venue: str, deletion: AnyRecord) -> None:

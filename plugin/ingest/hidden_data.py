@@ -60,7 +60,7 @@ _JOBS_THAT_DERIVE = (JobKind.READ, *jobs.REPORTING, JobKind.ANALYZE, JobKind.WOR
 
 
 @dataclass(frozen=True, slots=True)
-class _ImportedForm:
+class ImportedForm:
     """A review form's questions. A stored answer has only a heading, so "Q3" is looked up here."""
 
     name: str
@@ -68,7 +68,7 @@ class _ImportedForm:
     submission_ids: frozenset[str]
 
 
-_FORMS = KeyValueTable("imported_form", _ImportedForm)
+_FORMS = KeyValueTable("imported_form", ImportedForm)
 
 
 @dataclass(frozen=True, slots=True)
@@ -162,26 +162,27 @@ def discard_reports(connection: Connection, venue: str) -> None:
     jobs.mark(connection, venue, JobKind.REPORT, stored_submission_ids(connection, venue))
 
 
+def forms_of(raw_reviews: Iterable[RawReview]) -> list[ImportedForm]:
+    """Return an export's review forms, each with the submissions that were reviewed on it."""
+    submissions: dict[tuple[str, tuple[tuple[str, str], ...]], set[str]] = defaultdict(set)
+    for raw in raw_reviews:
+        submissions[raw.layout.name, raw.layout.wordings].add(raw.review.submission_id)
+    return [ImportedForm(*form, frozenset(ids)) for form, ids in submissions.items()]
+
+
 def remember_questions(
-    connection: Connection,
-    venue: str,
-    raw_reviews: Iterable[RawReview],
-    records: Sequence[AnyRecord],
+    connection: Connection, venue: str, forms: Iterable[ImportedForm], records: Sequence[AnyRecord]
 ) -> bool:
     """Store an export's questions, and settle the withheld answers of its submissions.
 
     A withheld answer that the export's reviews use is shown again, and any other is deleted.
     Returns whether anything was deleted.
     """
-    submissions_by_form: dict[tuple[str, tuple[tuple[str, str], ...]], set[str]] = defaultdict(set)
-    for raw in raw_reviews:
-        submissions_by_form[raw.layout.name, raw.layout.wordings].add(raw.review.submission_id)
-    for (name, wordings), ids in submissions_by_form.items():
-        key = digest(repr((name, wordings)))
+    for form in forms:
+        key = digest(repr((form.name, form.wordings)))
         earlier = known.submission_ids if (known := _FORMS.get(connection, venue, key)) else ()
-        _FORMS.put(
-            connection, venue, _ImportedForm(name, wordings, frozenset({*ids, *earlier})), key
-        )
+        ids = form.submission_ids.union(earlier)
+        _FORMS.put(connection, venue, replace(form, submission_ids=ids), key)
     reviews = [one for one in records if isinstance(one, Review) and one.sections]
     withheld = WITHHELD.some(connection, venue, {review.submission_id for review in reviews})
     WITHHELD.remove(connection, venue, withheld)
@@ -280,7 +281,7 @@ class _ConfidentialAnswers:
         """Yield the headings under which a submission's confidential answers would be stored."""
         track = self._tracks.get(submission_id, "")
         forms = [form for form in self._forms if submission_id in form.submission_ids]
-        for form in forms or [_ImportedForm("", (), frozenset())]:
+        for form in forms or [ImportedForm("", (), frozenset())]:
             names = form_settings(self._config, track, form.name).confidential
             keys = set(map(column_key, names))
             asked = (text for key, text in form.wordings if column_key(key) in keys)

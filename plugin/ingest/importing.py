@@ -46,8 +46,8 @@ from ..openreview import event_log
 from .config_changes import add_confidential, config_for_import, configure, configure_for_import
 from .direction_check import direction_notices
 from .dispatch import read_files, to_export
-from .hidden_data import hide_stored, remember_questions
-from .new_versions import NewVersions, by_submission, find_new_versions, sharing_texts
+from .hidden_data import forms_of, hide_stored, remember_questions
+from .new_versions import Change, NewVersions, find_new_versions, sharing_texts
 from .removals import (
     Extent,
     Listing,
@@ -130,6 +130,8 @@ def import_inputs(
     export = to_export(batch, assignments, earlier)
     del earlier  # It is as large as the history, which is loaded next.
     export.notices += direction_notices(export, config)
+    forms, is_snapshot = forms_of(batch.raw_reviews), _is_named_as_snapshot(batch)
+    batch.raw_reviews.clear()  # The history needs their memory too.
 
     progress("Storing", None)
     with store.reading() as connection:
@@ -142,7 +144,8 @@ def import_inputs(
     new = find_new_versions(
         export, history, time, is_dated=bool(as_of), show_names=config.show_names
     )
-    listing = _listing(batch, history, extent if paths else Extent.PART, is_dated=bool(as_of))
+    is_outdated = not as_of and (is_snapshot or _has_older_reviews(batch, history))
+    listing = _listing(batch, history, extent if paths else Extent.PART, is_outdated)
     plan = partial(_plan_removals, venue, listing, new.added_to(history), pseudonyms)
     with store.reading() as connection:
         removal_plan = plan(connection)
@@ -152,14 +155,13 @@ def import_inputs(
         ensure_venue(connection, venue)
         # Imports and changes of settings take turns.
         lock_config(connection, venue)
-        remove_versions(connection, venue, new.superseded)
-        saved |= save_records(connection, venue, rest)
+        saved |= _save(connection, venue, rest)
         if not removal_plan.is_current(connection, venue):
             removal_plan = plan(connection)
         removals = removal_plan.carry_out(connection, venue)
         changed = saved & new.changed | removals.submission_ids
         _update_facts(connection, venue, export.facts, has_removed=bool(removals.removed))
-        has_erased = remember_questions(connection, venue, batch.raw_reviews, export.records)
+        has_erased = remember_questions(connection, venue, forms, export.records)
         configured = configure_for_import(connection, venue, given)
         if is_partial not in (None, config.partial):
             configure(connection, venue, VenueConfig(partial=bool(is_partial)))
@@ -207,13 +209,13 @@ def _better_known(old: Scale | None, new: Scale | None) -> Scale | None:
 
 
 def _listing(
-    batch: ImportBatch, history: Sequence[AnyRecord], extent: Extent | None, is_dated: bool
+    batch: ImportBatch, history: Sequence[AnyRecord], extent: Extent | None, is_outdated: bool
 ) -> Listing:
     """Sum up what the export holds, and whether there is reason to doubt that it is whole."""
     doubt = ""
     if any("skipped" in problem.cause for problem in batch.problems):
         doubt = "some of it could not be read"
-    elif not is_dated and _is_outdated(batch, history):
+    elif is_outdated:
         doubt = "it is older than what is stored"
     keys = keys_in(batch.records)
     submissions = (record for record in batch.records if isinstance(record, Submission))
@@ -229,16 +231,18 @@ def _listing(
     )
 
 
-def _is_outdated(batch: ImportBatch, history: Sequence[AnyRecord]) -> bool:
-    """Tell whether a file's name or the platform's dates show that the stored reviews are newer."""
+def _is_named_as_snapshot(batch: ImportBatch) -> bool:
+    sources = {raw.source for raw in batch.current_reviews}
+    return any("snapshot" in Path(source).name.lower() for source in sources)
+
+
+def _has_older_reviews(batch: ImportBatch, history: Sequence[AnyRecord]) -> bool:
+    """Tell whether the platform's dates show that the stored reviews are newer."""
 
     def last_edits(records: Iterable[AnyRecord]) -> dict[str, datetime]:
         reviews = (r for r in records if isinstance(r, Review) and not r.before_rebuttal)
         return {r.id: r.edited for r in sorted(reviews, key=lambda r: r.at) if r.edited}
 
-    sources = {raw.source for raw in batch.current_reviews}
-    if any("snapshot" in Path(source).name.lower() for source in sources):
-        return True
     stored = last_edits(history)
     return any(at < stored.get(id, at) for id, at in last_edits(batch.records).items())
 
@@ -250,19 +254,18 @@ def _save_in_steps(
     new: NewVersions,
     export: Export,
     ensure_venue: Callable[[Connection, str], None],
-) -> tuple[set[str], list[AnyRecord]]:
+) -> tuple[set[str], list[Change]]:
     """Save most of a large import in short transactions, if chairs would have to wait for one.
 
     SQLite has one writer at a time. Each submission is saved whole, and the venue is marked as
     unfinished until the last transaction. Returns the ids of the submissions that were saved, and
-    the records that are still to save.
+    the changes that are still to save.
     """
     with store.reading() as connection:
         has_chairs = any(load_roster(connection, name) for name in venue_names(connection))
-    waiting, saved = by_submission(new.records), set[str]()
+    waiting, saved = dict(new.changes), set[str]()
     if has_chairs and store.engine.dialect.name == "sqlite" and len(waiting) > _SMALL_VENUE:
-        ids = sorted(waiting.keys() - {record.submission_id for record in new.superseded})
-        for step in batches(ids, _SUBMISSIONS_A_STEP):
+        for step in batches(sorted(waiting), _SUBMISSIONS_A_STEP):
             with store.writing() as connection:
                 ensure_venue(connection, venue)
                 if lock_config(connection, venue) != config:
@@ -271,10 +274,14 @@ def _save_in_steps(
                     _mark_unfinished(connection, venue, new.records)
                     # The workers start on these submissions at once, and need their scale.
                     _update_facts(connection, venue, export.facts, has_removed=False)
-                some = [record for id in step for record in waiting.pop(id)]
-                saved |= save_records(connection, venue, some)
+                saved |= _save(connection, venue, [waiting.pop(id) for id in step])
             sleep(_SECONDS_BETWEEN_STEPS)
-    return saved, [record for own in waiting.values() for record in own]
+    return saved, list(waiting.values())
+
+
+def _save(connection: Connection, venue: str, changes: Sequence[Change]) -> set[str]:
+    remove_versions(connection, venue, [old for change in changes for old in change.superseded])
+    return save_records(connection, venue, [new for change in changes for new in change.records])
 
 
 def _mark_unfinished(connection: Connection, venue: str, records: Iterable[AnyRecord]) -> None:

@@ -18,19 +18,30 @@ _Key = tuple[type, str, bool]
 
 
 @dataclass(frozen=True, slots=True)
+class Change:
+    """What an export has for one submission that has any news."""
+
+    records: list[AnyRecord]
+    superseded: list[AnyRecord]
+    """The stored versions that have to go first, since they are now read differently."""
+
+
+@dataclass(frozen=True, slots=True)
 class NewVersions:
     """What an export adds to a venue's history."""
 
-    records: list[AnyRecord]
-    """The records to save. They are those of the submissions that have any news."""
-    superseded: list[AnyRecord]
-    """The stored versions that have to go first, since they are now read differently."""
+    changes: dict[str, Change]
+    """By submission id."""
     changed: set[str]
     """The submissions of which something reads otherwise. A later date alone is no change."""
 
+    @property
+    def records(self) -> Iterator[AnyRecord]:
+        return (record for change in self.changes.values() for record in change.records)
+
     def added_to(self, history: Iterable[AnyRecord]) -> list[AnyRecord]:
         """Return the history as it will be once these versions are stored."""
-        gone = {(_key(old), old.at) for old in self.superseded}
+        gone = {(_key(old), old.at) for one in self.changes.values() for old in one.superseded}
         return [*(old for old in history if (_key(old), old.at) not in gone), *self.records]
 
 
@@ -53,17 +64,16 @@ def find_new_versions(
     if not is_dated:
         records = [r for r in records if r.at != at or not _is_same(r, latest.get(_key(r)))]
 
-    result, stored = NewVersions([], [], set()), by_submission(history)
-    for id, own in by_submission(records).items():
+    result, stored = NewVersions({}, set()), _by_submission(history)
+    for id, own in _by_submission(records).items():
         if not _is_all_stored(own, stored[id]):
-            result.records.extend(own)
-            result.superseded.extend(_superseded(own, stored[id]))
+            result.changes[id] = Change(own, _superseded(own, stored[id]))
             if _reads_otherwise(own, stored[id], latest):
                 result.changed.add(id)
     return result
 
 
-def by_submission(records: Iterable[AnyRecord]) -> dict[str, list[AnyRecord]]:
+def _by_submission(records: Iterable[AnyRecord]) -> dict[str, list[AnyRecord]]:
     """Group records by their submission's id. Any other id gives an empty list."""
     grouped: dict[str, list[AnyRecord]] = defaultdict(list)
     for record in records:

@@ -11,7 +11,6 @@ from flask.typing import ResponseReturnValue
 
 from ...analytics.pages.exports import WORKBOOK, csv_chunks, forums_of, tables_as_workbook
 from ...analytics.pages.registry import DOWNLOADS, Download, in_workbook
-from ...analytics.phrasing import counted
 from ...core.codec import digest
 from ...core.db import jobs
 from ...core.db.accounts import load_chair
@@ -21,7 +20,7 @@ from ...core.db.key_value import DerivedTable
 from ...core.identifiers import Pseudonyms
 from ...core.permissions import Viewer
 from ..importers.cmt.chair_note import write_results
-from ..service.chair_view import ChairView, outstanding_for
+from ..service.chair_view import ChairView
 from .guards import requires
 from .installation import writing
 from .pages import ServiceVisit, open_visit
@@ -52,7 +51,7 @@ def _download_csv(download: Download, chair_view: ChairView) -> Response:
         with open_visit(chair_view) as visit:
             if not download.is_open_to(visit):
                 abort(404)
-            _refuse_incomplete(visit)
+            visit.refuse_incomplete_download()
             table = download.table(visit)
             yield from csv_chunks(table.columns, table.rows)
 
@@ -71,7 +70,7 @@ for _download in DOWNLOADS:
 @requires(Viewer.can_view_venue)
 def download_for_cmt(chair_view: ChairView) -> Response:
     with open_visit(chair_view) as visit:
-        _refuse_incomplete(visit)
+        visit.refuse_incomplete_download()
         return zipped("for-cmt.zip", lambda folder: write_results(folder, visit.overview.ranked))
 
 
@@ -83,7 +82,7 @@ def download_workbook(chair_view: ChairView) -> ResponseReturnValue:
     with open_visit(chair_view) as visit:
         if jobs.is_pending(visit.connection, venue, JobKind.WORKBOOK, chair_id):
             return _being_prepared()
-        _refuse_incomplete(visit)
+        visit.refuse_incomplete_download()
         if len(visit.overview.ranked) <= _MOST_MADE_AT_ONCE:
             return attachment(WORKBOOK, _workbook(visit))
         prepared = _PREPARED.get(visit.connection, venue, chair_id)
@@ -128,14 +127,3 @@ def _being_prepared() -> ResponseReturnValue:
     message = "This takes up to a minute. Keep this page open, and the download starts by itself."
     headers = dict.fromkeys(("Refresh", "Retry-After"), _SECONDS_BETWEEN_LOOKS)
     return message_page("Your workbook is being made", message), 202, headers
-
-
-def _refuse_incomplete(visit: ServiceVisit) -> None:
-    """Refuse while reports are missing or preliminary, which a file could not show."""
-    if visit.unfinished_import:
-        abort(503, visit.unfinished_import)
-    queue, awaited = visit.queue_and_awaited
-    awaited = awaited | {entry.submission_id for entry in queue if entry.is_preliminary}
-    if missing := outstanding_for(visit.connection, visit.chair_view, (), awaited).missing:
-        lack = counted(missing, "submission")
-        abort(503, f"The file would lack {lack} whose report is not ready. Try again in a minute.")

@@ -12,6 +12,7 @@ from sqlalchemy import Connection
 from ...analytics.decisions.pools import Results
 from ...analytics.pages.registry import PAGES, Page, render_page
 from ...analytics.pages.visit import Context, NotReadyError, PageNotFoundError, Value, Visit
+from ...analytics.phrasing import counted
 from ...analytics.progress.overview import Overview
 from ...core.db.venues import load_setup
 from ...core.permissions import ChairRole
@@ -40,12 +41,12 @@ class ServiceVisit(Visit):
         super().__init__(venue_title(connection, self.venue), config, chair_view.viewer)
 
     @cached_property
-    def queue_and_awaited(self) -> tuple[list[QueueEntry], set[str]]:
+    def _queue_and_awaited(self) -> tuple[list[QueueEntry], set[str]]:
         return self.chair_view.queue_and_awaited(self.connection)
 
     @cached_property
     def overview(self) -> Overview:
-        queue, awaited = self.queue_and_awaited
+        queue, awaited = self._queue_and_awaited
         return Overview(queue, self.now, len(awaited))
 
     @property
@@ -64,7 +65,7 @@ class ServiceVisit(Visit):
     @cached_property
     def outstanding(self) -> Outstanding:
         """The work on this chair's reports that is still to be done."""
-        queue, awaited = self.queue_and_awaited
+        queue, awaited = self._queue_and_awaited
         ready = [entry.submission_id for entry in queue]
         return outstanding_for(self.connection, self.chair_view, ready, awaited)
 
@@ -91,6 +92,18 @@ class ServiceVisit(Visit):
     def render(self, template: str, context: Context) -> str:
         warning = {"venue_warning": self.unfinished_import}
         return render_page(template, self, url, session_context() | warning | context)
+
+    def refuse_incomplete_download(self) -> None:
+        """Refuse while reports are missing or preliminary, which a file could not show."""
+        if self.unfinished_import:
+            abort(503, self.unfinished_import)
+        queue, awaited = self._queue_and_awaited
+        awaited = awaited | {entry.submission_id for entry in queue if entry.is_preliminary}
+        if missing := outstanding_for(self.connection, self.chair_view, (), awaited).missing:
+            lack = counted(missing, "submission")
+            abort(
+                503, f"The file would lack {lack} whose report is not ready. Try again in a minute."
+            )
 
 
 @contextmanager

@@ -157,12 +157,12 @@ class Processes(Installation):
             print(self.log.read_text()[-6000:])
         super().__exit__()
 
-    def start(self, *arguments, name=None):
+    def start(self, *arguments, name=None, program=("-m", "chairside")):
         listens = arguments[0] in ("serve", "web")
         port = ["--port", str(self.port)] if listens else []
         with self.log.open("ab") as log:
             self.running[name or arguments[-1]] = process = subprocess.Popen(
-                [sys.executable, "-P", "-m", "chairside", *arguments, *port],
+                [sys.executable, "-P", *program, *arguments, *port],
                 env=os.environ | {"OMP_NUM_THREADS": "1", "OPENBLAS_NUM_THREADS": "1"},
                 stdout=log,
                 stderr=log,

@@ -45,6 +45,7 @@ _PARSED_KEYS = frozenset(
     | {"invitations", "invitation", "signatures", "readers", "nonreaders", "writers"}
     | {"tcdate", "cdate", "tmdate", "mdate", "seen", "reviewer_id"}
 )
+_LONGEST_SHARED = 200
 _MILLISECOND = timedelta(milliseconds=1)
 _LATEST_TIME = datetime(9000, 1, 1, tzinfo=UTC).timestamp() * 1000
 
@@ -95,14 +96,14 @@ class Note:
         if not isinstance(content, dict) and not (content is None and raw.get("ddate")):
             raise MalformedNoteError("it has no content")
         invitation = next(iter(strings(raw.get("invitations") or raw.get("invitation"))), "")
-        replyto = _shared(str(raw["replyto"])) if raw.get("replyto") else None
+        replyto = _shared(clean(str(raw["replyto"]))) if raw.get("replyto") else None
         created = time_of(raw.get("tcdate")) or time_of(raw.get("cdate"))
         modified = time_of(raw.get("tmdate")) or time_of(raw.get("mdate")) or created
         deletion = time_of(raw.get("ddate"))
         values, field_readers = _unwrap(content or {})
         number = read_id(as_text(raw["number"])) if "number" in raw else ""
-        id = _shared(str(identifier))
-        forum = _shared(str(raw.get("forum") or replyto or identifier))
+        id = _shared(clean(str(identifier)))
+        forum = _shared(clean(str(raw.get("forum") or replyto or identifier)))
         if id == forum and not number:
             number = paper_number(raw)
         if max(len(id), len(forum)) > sources.ID_CHARACTERS:
@@ -242,9 +243,9 @@ class Note:
 
 
 @lru_cache(maxsize=1024)
-def _shared(name: str) -> str:
-    """Clean an id or the name of a field or a group. Notes that repeat it then share one string."""
-    return clean(name)
+def _shared(text: str) -> str:
+    """Return an equal string that was seen lately, since notes repeat ids, names and options."""
+    return text
 
 
 # These are asked many times of each note, and a forum's notes have few invitations and signers.
@@ -300,7 +301,7 @@ def strings(value: object) -> tuple[str, ...]:
     if value is None:
         return ()
     items = value if isinstance(value, list) else [value]
-    return tuple([_shared(item) for item in items if isinstance(item, str) and item])
+    return tuple([_shared(clean(item)) for item in items if isinstance(item, str) and item])
 
 
 def as_text(value: object) -> str:
@@ -322,8 +323,10 @@ def _unwrap(content: Json) -> tuple[dict[str, Any], dict[str, tuple[str, ...]]]:
     """Split the content into its values and its fields' readers, which API v2 wraps together."""
     values, readers = {}, {}
     for raw_key, field in content.items():
-        key = _shared(raw_key)
-        values[key] = field.get("value") if isinstance(field, dict) else field
+        key = _shared(clean(raw_key))
+        value = field.get("value") if isinstance(field, dict) else field
+        is_option = isinstance(value, str) and len(value) <= _LONGEST_SHARED
+        values[key] = _shared(value) if is_option else value
         if isinstance(field, dict) and "readers" in field:
             readers[key] = strings(field["readers"])
     return values, readers

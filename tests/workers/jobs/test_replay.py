@@ -182,6 +182,37 @@ def test_serve_needs_no_other_server_and_outlives_its_children(events, orderly):
         assert orderly[0][0][0].text[:40] not in processes.log.read_text()
 
 
+ALWAYS_KEEPING_MEMORY = """
+from chairside.cli.main import main
+from chairside.workers import tasks
+tasks._MOST_BYTES_KEPT = float("-inf")
+main()
+"""
+
+
+@pytest.mark.parametrize("broker", ["embedded", "redis"])
+def test_a_worker_that_keeps_memory_starts_afresh_and_still_stops_when_told(
+    events, orderly, broker, request, monkeypatch
+):
+    if broker != "embedded":
+        monkeypatch.setenv("CHAIRSIDE_BROKER_URL", request.getfixturevalue(broker).url)
+    with Service() as service:
+        service.send(events)
+    with Processes() as processes:
+        worker = processes.start("worker", program=("-c", ALWAYS_KEEPING_MEMORY))
+        processes.start("scheduler")
+        processes.settle()
+        assert_same(processes, orderly)
+
+        def is_at_work_again():
+            restarts = len(processes.events("restarting to free memory"))
+            return len(processes.events("working")) == restarts + 1 > 1
+
+        processes.wait_for(is_at_work_again, "the restart")
+        worker.terminate()
+        assert worker.wait(60) in (0, -signal.SIGTERM)
+
+
 def test_the_hook_calls_the_receiver_and_a_killed_serve_leaves_nothing(
     conference, openreview, mailbox, monkeypatch
 ):
