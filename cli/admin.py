@@ -339,7 +339,8 @@ def preview(venue: str, address: str, html: bool) -> None:
     with installation(venue) as context, context.store.reading() as connection:
         if (chair := load_chair(connection, venue, chair_id(address))) is None:
             raise ChairsideError(f"{address} is not on the roster of {venue}.")
-        digest = build_digest(connection, ChairView(venue, chair, context.pseudonyms))
+        chair_view = ChairView(venue, chair, context.pseudonyms)
+        digest = build_digest(connection, chair_view, chair_view.queue(connection))
     if digest is None:
         click.echo("There is no news, so nothing would be sent.")
         return

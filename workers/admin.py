@@ -12,7 +12,7 @@ from ..core.db.database import Store
 from ..core.db.venues import (
     count_records,
     count_submissions,
-    load_stored_venue,
+    load_in_batches,
     save_records,
     venue_names,
 )
@@ -29,8 +29,8 @@ from ..plugin.service.venue_state import FIT_INPUTS, UNREAD
 
 def set_signals(store: Store, venue: str, path: Path) -> SignalTable:
     """Replace all the venue's signals by those in the file."""
-    with store.reading() as connection:
-        now, papers = datetime.now(UTC), load_stored_venue(connection, venue).papers
+    now, batches = datetime.now(UTC), load_in_batches(store, venue)
+    papers = [paper.without_texts() for batch in batches for paper in batch.papers]
     homes = {thread.id: paper.id for paper in papers for thread in paper.threads}
     table = read_signals(path, homes, now)
     stored = {signal.id: signal for paper in papers for signal in paper.signals}

@@ -22,7 +22,7 @@ from .pipeline import (
 )
 from .pool import WorkerPool, WorkerState
 
-Outcome = TypeVar("Outcome")
+Result = TypeVar("Result")
 
 # For fewer submissions, starting processes takes longer than it saves.
 _WORTH_A_POOL = 150
@@ -46,8 +46,8 @@ def assess_venue(
 
 
 def assess_with(
-    pool: WorkerPool, venue: Venue, finish: Callable[[Report], Outcome], progress: Progress = silent
-) -> Iterator[Outcome]:
+    pool: WorkerPool, venue: Venue, finish: Callable[[Report], Result], progress: Progress = silent
+) -> Iterator[Result]:
     """Make every report, and yield what `finish` returns for it. `finish` runs in the pool too."""
     if len(venue.papers) >= _WORTH_A_POOL:
         pool.start_workers()

@@ -6,7 +6,7 @@ import os
 import sys
 import threading
 import time
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from datetime import timedelta
@@ -185,11 +185,12 @@ def _add_job_task(app: Any, context: Context, kind: JobKind) -> None:
     def work() -> None:
         started, memory = time.monotonic(), _memory()
         while not context.stopping.is_set() and _run_next_batch(context, kind):
-            _wake_for_due_jobs(app, context)
+            due = _wake_for_due_jobs(app, context)
             if kind in _LOAD_THE_WHOLE_VENUE:
                 _release_memory(context, memory)
-            if time.monotonic() - started > _TURN_SECONDS:
+            if kind in due and time.monotonic() - started > _TURN_SECONDS:
                 return
+        _return_free_memory()
 
     app.task(work, name=task_name(kind), shared=False)
 
@@ -199,14 +200,22 @@ def _run_next_batch(context: Context, kind: JobKind) -> bool:
     return (kind is JobKind.REPORT and run_batch(context, JobKind.LIST)) or run_batch(context, kind)
 
 
-def _wake_for_due_jobs(app: Any, context: Context) -> None:
+def _wake_for_due_jobs(app: Any, context: Context) -> Collection[JobKind]:
+    """Wake the workers for each kind of job that is due, and return those kinds."""
     with context.store.reading() as connection:
         kinds = jobs.due_kinds(connection)
     wake(app, kinds)
+    return kinds
 
 
 def _memory() -> int:
     return psutil.Process().memory_info().rss
+
+
+def _return_free_memory() -> None:
+    """Hand back the memory that Linux's C library has freed, and would otherwise keep."""
+    if malloc_trim := getattr(ctypes.CDLL(None), "malloc_trim", None):
+        malloc_trim(0)
 
 
 def _release_memory(context: Context, before: int) -> None:
@@ -215,8 +224,7 @@ def _release_memory(context: Context, before: int) -> None:
     Python can't return a block of memory in which a single object is still alive.
     """
     gc.collect()
-    if malloc_trim := getattr(ctypes.CDLL(None), "malloc_trim", None):
-        malloc_trim(0)
+    _return_free_memory()
     if (kept := _memory() - before) > _MOST_BYTES_KEPT:
         log.info("restarting to free memory", megabytes=kept // 1_000_000)
         context.stopping.set()

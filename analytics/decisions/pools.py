@@ -237,7 +237,7 @@ class State(StrEnum):
     OPEN = "open"
 
 
-class Result(NamedTuple):
+class DecisionResult(NamedTuple):
     """Where a submission stands in the meeting."""
 
     state: State
@@ -245,23 +245,23 @@ class Result(NamedTuple):
     """For an accepted one, "Oral", "Spotlight" or "Poster", or else the venue's own label."""
 
 
-Results = Mapping[str, Result]
+DecisionResults = Mapping[str, DecisionResult]
 """By submission id."""
 
 
 @lru_cache(maxsize=1024)
-def result_of(label: str, accepts: bool | None) -> Result:
+def result_of(label: str, accepts: bool | None) -> DecisionResult:
     """Return the result that a decision gives. A label such as "Revision" leaves it open."""
     if not accepts:
-        return Result(State.OPEN if accepts is None else State.REJECTED)
+        return DecisionResult(State.OPEN if accepts is None else State.REJECTED)
     tier = tier_of(label)
-    return Result(State.ACCEPTED, tier.label if tier else label)
+    return DecisionResult(State.ACCEPTED, tier.label if tier else label)
 
 
 OVERRULED = "overruled"
 
 
-def states_of(entry: QueueEntry, results: Results) -> list[str]:
+def states_of(entry: QueueEntry, results: DecisionResults) -> list[str]:
     """Return what the filter by state can find a submission by: its state, tier and `OVERRULED`."""
     state, tier = results[entry.submission_id]
     is_recommended = entry.placing.is_recommended if entry.placing else None
@@ -278,7 +278,7 @@ def in_order_of_tiers(names: Iterable[str]) -> list[str]:
 class Tally:
     """How many of some submissions are in each state, and how many are accepted in each tier."""
 
-    def __init__(self, entries: Iterable[QueueEntry], results: Results) -> None:
+    def __init__(self, entries: Iterable[QueueEntry], results: DecisionResults) -> None:
         states: Counter[State] = Counter()
         self.tiers: Counter[str] = Counter()
         for result, count in Counter(results[entry.submission_id] for entry in entries).items():
@@ -301,7 +301,7 @@ def count_recommended(entries: Iterable[QueueEntry]) -> int:
     return sum(bool(entry.placing and entry.placing.is_recommended) for entry in entries)
 
 
-def count_by_area(entries: Iterable[QueueEntry], results: Results) -> list[AreaCount]:
+def count_by_area(entries: Iterable[QueueEntry], results: DecisionResults) -> list[AreaCount]:
     """Count each submission under its primary area. The largest area comes first."""
     by_area = defaultdict(list)
     for entry in entries:

@@ -41,7 +41,7 @@ _OPENING_LENGTH = 240
 _BULLET = re.compile(r"\A[-+*•]\s+")
 
 
-class Cited(NamedTuple):
+class LinkedQuote(NamedTuple):
     """A rendered quotation, with the id of the element in which it stands in its own text."""
 
     html: Markup
@@ -54,14 +54,14 @@ class PointRow(NamedTuple):
     point: Point
     thread: Thread
     key: str
-    headline: Cited
+    headline: LinkedQuote
     whole_point: Markup | None
     """None where the headline says it all."""
-    answer_opening: Cited | None
-    whole_answer: list[Cited]
+    answer_opening: LinkedQuote | None
+    whole_answer: list[LinkedQuote]
     """Empty where the opening is all of it."""
     fate: str
-    reaction: Cited | None
+    reaction: LinkedQuote | None
     is_last_word: bool
     """The reaction is the one that the table of reviewers quotes already."""
 
@@ -113,12 +113,12 @@ class ConcernView:
             point=point,
             thread=thread,
             key=self.key(point),
-            headline=Cited(self._headline(point), self.anchor(point.quote)),
+            headline=LinkedQuote(self._headline(point), self.anchor(point.quote)),
             whole_point=prose(whole) if has_more else None,
-            answer_opening=self._cited_opening(answer[0]) if answer else None,
-            whole_answer=[] if is_short else list(map(self._cited_whole, answer)),
+            answer_opening=self._linked_opening(answer[0]) if answer else None,
+            whole_answer=[] if is_short else list(map(self._linked_whole, answer)),
             fate=self._describe_fate(point, thread),
-            reaction=self._cited_opening(reaction) if reaction else None,
+            reaction=self._linked_opening(reaction) if reaction else None,
             is_last_word=bool(last and last.reaction.quote == reaction),
         )
 
@@ -159,11 +159,11 @@ class ConcernView:
             return self.line(own)
         return whole_excerpt(self.words(whole), own.start - whole.start, own.end - whole.start)
 
-    def _cited_opening(self, quote: Quote) -> Cited:
-        return Cited(self.opening(quote), self.anchor(quote))
+    def _linked_opening(self, quote: Quote) -> LinkedQuote:
+        return LinkedQuote(self.opening(quote), self.anchor(quote))
 
-    def _cited_whole(self, quote: Quote) -> Cited:
-        return Cited(prose(self.words(quote)), self.anchor(quote))
+    def _linked_whole(self, quote: Quote) -> LinkedQuote:
+        return LinkedQuote(prose(self.words(quote)), self.anchor(quote))
 
     def _describe_fate(self, point: Point, thread: Thread) -> str:
         # "No reply" is said only where there is none, and the input would have shown one.

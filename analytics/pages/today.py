@@ -9,7 +9,7 @@ from typing import ClassVar
 from ...core.permissions import ChairRole
 from ...core.report import Flag, FlagKind, FlagStatus, QueueEntry, Reason
 from ...core.workflow import Phase, Side
-from ..decisions.pools import Results, State
+from ..decisions.pools import DecisionResults, State
 from ..phrasing import counted, duration, moment
 from ..progress.overview import Overview, reviews_missing
 from ..progress.tasks import ChaseList, Grouping
@@ -105,7 +105,7 @@ def today_for(
 
 
 def with_calls(
-    today: Today, entries: Sequence[QueueEntry], results: Results, pending: int
+    today: Today, entries: Sequence[QueueEntry], results: DecisionResults, pending: int
 ) -> Today:
     """Count a program chair's calls in the steps. `pending` of them are still to be uploaded."""
     left = [e for e in entries if results[e.submission_id].state in (State.OPEN, State.WAITING)]

@@ -13,7 +13,7 @@ from urllib.parse import quote, urlencode
 from ...core.config import VenueConfig
 from ...core.permissions import ChairRole, Viewer
 from ...core.report import Report
-from ..decisions.pools import Results, result_of
+from ..decisions.pools import DecisionResults, result_of
 from ..progress.overview import Overview
 
 Value = TypeVar("Value")
@@ -62,7 +62,7 @@ class Visit(ABC):
         return self.viewer.role
 
     @cached_property
-    def results(self) -> Results:
+    def results(self) -> DecisionResults:
         """Where each active submission stands, going by the platform's decisions."""
         return {e.submission_id: result_of(e.decision, e.accepted) for e in self.overview.active}
 

@@ -226,14 +226,17 @@ def _ranked(first: Sequence[str], second: Sequence[str]) -> tuple[list[list[Cell
     uses = [
         np.concatenate([_trigrams(text, numbers) for text in group]) for group in (first, second)
     ]
-    codes, totals = np.unique(np.concatenate(uses), return_counts=True)
-    is_common = totals >= max(_MIN_SUBMISSIONS, _MIN_SHARE * (len(first) + len(second)))
-    codes, totals = codes[is_common], totals[is_common]
-    if not len(codes) or not all(map(len, uses)):
+    for own in uses:
+        own.sort()
+    fewest = max(_MIN_SUBMISSIONS, _MIN_SHARE * (len(first) + len(second)))
+    # A common phrase fills half that many places in a row in one group, so a sample of the places
+    # finds it. Counting every phrase would take hundreds of megabytes in a large venue.
+    codes = np.union1d(*(own[:: int(fewest / 2)] for own in uses))
+    counts = np.array([own.searchsorted(codes, "right") - own.searchsorted(codes) for own in uses])
+    is_common = counts.sum(axis=0) >= fewest
+    codes, counts, sizes = codes[is_common], counts[:, is_common], np.array([*map(len, uses)])
+    if not len(codes) or not sizes.all():
         return [], []
-    ordered = np.sort(uses[0])
-    in_first = np.searchsorted(ordered, codes, "right") - np.searchsorted(ordered, codes)
-    counts, sizes = np.array([in_first, totals - in_first]), np.array([len(each) for each in uses])
     words = {number: word for word, number in numbers.items()}
     return tuple(
         list(_rows(codes, counts[order], sizes[order], words, min(len(first), len(second))))

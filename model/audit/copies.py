@@ -17,7 +17,7 @@ from ...core.venue import Paper
 from ..text.sentences import part_named
 from .shared_text import (
     HashedSentence,
-    Hashes,
+    TextHashes,
     align,
     duplicate_of,
     length,
@@ -167,7 +167,7 @@ class _IndexedReview:
         praise = (
             s.text for s in self.record.sections if part_named(s.name) is ReviewPart.STRENGTHS
         )
-        whole, *retold = Hashes([text, text[slice(*summary_span(self.record))], *praise]).runs()
+        whole, *retold = TextHashes([text, text[slice(*summary_span(self.record))], *praise]).runs()
         return set(whole), set(whole).difference(*retold)
 
     @cached_property
@@ -277,5 +277,5 @@ def _full(sentences: Sequence[HashedSentence]) -> int:
 
 def _keys_by_review(reviews: Sequence[Review]) -> list[set[int]]:
     """Return each review's keys. A long review keeps its smallest, as any copy of it will."""
-    found = Hashes([review.text for review in reviews]).keys()
+    found = TextHashes([review.text for review in reviews]).keys()
     return [set(sorted(keys)[:_MOST_KEYS_A_REVIEW]) for keys in found]

@@ -9,8 +9,8 @@ from ...core.records import Decision, MetaReview, Review
 from ...core.venue import Paper
 from .shared_text import (
     HashedSentence,
-    Hashes,
     Pair,
+    TextHashes,
     align,
     duplicate_of,
     length,
@@ -67,7 +67,7 @@ def meta_keys(paper: Paper) -> set[int]:
     """Return the keys of the sentences in a paper's meta-review, for the index."""
     if (note := paper.summing_up) is None:
         return set()
-    return set(sorted(set(map(_salted, Hashes([note.text]).keys()[0])))[:_MOST_KEYS])
+    return set(sorted(set(map(_salted, TextHashes([note.text]).keys()[0])))[:_MOST_KEYS])
 
 
 def find_meta_copies(
@@ -123,7 +123,7 @@ def _in_reviews(
 ) -> list[Duplicate]:
     """Return the paper's reviews that the meta-review repeats. Pieces of several add up."""
     reviews = [thread.review for thread in paper.threads]
-    runs = set(chain.from_iterable(Hashes([review.text for review in reviews]).runs()))
+    runs = set(chain.from_iterable(TextHashes([review.text for review in reviews]).runs()))
     echoed = [one for one in own if not runs.isdisjoint(one.runs)]
     if not _is_most(echoed, own):
         return []

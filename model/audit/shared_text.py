@@ -33,7 +33,7 @@ _FIRST_BYTES = np.array([256**count - 1 for count in range(9)], np.uint64)
 _MIXER = np.uint64(0x9E3779B97F4A7C15)
 
 
-class Hashes:
+class TextHashes:
     """Turns texts into numbers that are the same in every process, to find shared wording.
 
     Each method returns a list for each text. Words of under four letters are skipped, and a word is
@@ -115,7 +115,7 @@ _LONGEST_REFERENCE = 400
 
 @dataclass(frozen=True, slots=True)
 class HashedSentence:
-    """A sentence as the numbers that `Hashes` gives for it."""
+    """A sentence as the numbers that `TextHashes` gives for it."""
 
     span: Span
     words: set[int]
@@ -132,8 +132,8 @@ def prose_of(text: str, submission: Submission) -> list[HashedSentence]:
     lines = text[:LONGEST_TEXT].split("\n")
     text = "\n".join(" " * len(line) if _is_reference(line) else line for line in lines)
     spans = split_sentences(text)
-    hashes = Hashes([text[start:end] for start, end in spans])
-    quotable = set(Hashes([f"{submission.title}.{submission.abstract}"]).runs()[0])
+    hashes = TextHashes([text[start:end] for start, end in spans])
+    quotable = set(TextHashes([f"{submission.title}.{submission.abstract}"]).runs()[0])
     return [
         HashedSentence(span, set(words), runs, set(keys))
         for span, words, runs, keys in zip(

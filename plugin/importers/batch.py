@@ -22,7 +22,7 @@ from ...core.records import (
     Role,
     Submission,
 )
-from .decisions import NOT_DECIDED, outcome_of, recommends_acceptance
+from .decisions import NOT_DECIDED, meaning_of, recommends_acceptance
 from .people import PaperCommittee
 
 
@@ -215,7 +215,7 @@ class ImportBatch:
         if not status:
             self.records.append(replace(submission, silent_on=(*submission.silent_on, "status")))
             return
-        outcome = outcome_of(status, self.config.decisions)
+        meaning = meaning_of(status, self.config.decisions)
         # Whoever has only their own part of a venue has exported it, and has seen its decisions.
         is_released = self.config.decisions_released or self.config.partial
         decision = Decision(
@@ -224,7 +224,7 @@ class ImportBatch:
             at=self.at,
             audience=Audience.AREA_CHAIRS if is_released else Audience.PROGRAM_CHAIRS,
             label=status,
-            accepted=outcome.accepted,
+            accepted=meaning.accepted,
             deleted=status.casefold() in NOT_DECIDED,
         )
-        self.records += [replace(submission, status=outcome.status), decision]
+        self.records += [replace(submission, status=meaning.status), decision]

@@ -9,7 +9,7 @@ from ...core.records import Status
 from .files.cells import column_key, plain_words
 
 
-class Outcome(Enum):
+class DecisionMeaning(Enum):
     """What a decision's label means."""
 
     ACCEPT = "accept"
@@ -32,39 +32,42 @@ class Outcome(Enum):
 _LONGEST_LABEL = 200
 # The first that matches counts.
 _MEANINGS = (
-    (r"withdraw\w*|retracted", Outcome.WITHDRAWN),
-    (r"(?:desk|summary|summarily|administrative) ?reject\w*", Outcome.DESK_REJECT),
-    (r"accept\w* .*(?<!not )reject\w*|reject\w* .*(?<!not )accept\w*", Outcome.UNKNOWN),
+    (r"withdraw\w*|retracted", DecisionMeaning.WITHDRAWN),
+    (r"(?:desk|summary|summarily|administrative) ?reject\w*", DecisionMeaning.DESK_REJECT),
+    (r"accept\w* .*(?<!not )reject\w*|reject\w* .*(?<!not )accept\w*", DecisionMeaning.UNKNOWN),
     (
         r"(?:likely|probabl[ey]|tentative|maybe|leaning|borderline) (?:accept|reject)",
-        Outcome.UNKNOWN,
+        DecisionMeaning.UNKNOWN,
     ),
-    (r"not rejected|(?:pending|awaiting) accept\w*|acceptance pending", Outcome.UNKNOWN),
-    (r"(?:not|non|no|don t|cannot|can t) (?:be )?(?:accept\w*|selected)", Outcome.REJECT),
-    (r"reject\w*|declined?|invited? to workshop", Outcome.REJECT),
-    (r"accept\w*|^(?:oral|poster|spotlight|talk|camera ready)", Outcome.ACCEPT),
-    (r"awaiting|pending|undecided|no decision|under review|tbd|revis\w*", Outcome.UNDECIDED),
-    (r"proceed to|(?:phase|round) \d", Outcome.UNDECIDED),
-    (r"^(?:1|1 0+|yes|y|true)$", Outcome.ACCEPT),
-    (r"^(?:0|0 0+|no|n|false)$", Outcome.REJECT),
+    (r"not rejected|(?:pending|awaiting) accept\w*|acceptance pending", DecisionMeaning.UNKNOWN),
+    (r"(?:not|non|no|don t|cannot|can t) (?:be )?(?:accept\w*|selected)", DecisionMeaning.REJECT),
+    (r"reject\w*|declined?|invited? to workshop", DecisionMeaning.REJECT),
+    (r"accept\w*|^(?:oral|poster|spotlight|talk|camera ready)", DecisionMeaning.ACCEPT),
+    (
+        r"awaiting|pending|undecided|no decision|under review|tbd|revis\w*",
+        DecisionMeaning.UNDECIDED,
+    ),
+    (r"proceed to|(?:phase|round) \d", DecisionMeaning.UNDECIDED),
+    (r"^(?:1|1 0+|yes|y|true)$", DecisionMeaning.ACCEPT),
+    (r"^(?:0|0 0+|no|n|false)$", DecisionMeaning.REJECT),
 )
 
 
-def outcome_of(label: str, chairs_meanings: Mapping[str, str]) -> Outcome:
+def meaning_of(label: str, chairs_meanings: Mapping[str, str]) -> DecisionMeaning:
     """Interpret a decision's label. `chairs_meanings`, the config's `[decisions]`, comes first."""
     if chosen := _as_configured(label, chairs_meanings):
         return chosen
     if label.endswith("?"):
-        return Outcome.UNKNOWN  # EasyChair's "accept?" is a leaning, not a decision.
+        return DecisionMeaning.UNKNOWN  # EasyChair's "accept?" is a leaning, not a decision.
     words = plain_words(label[:_LONGEST_LABEL])
-    matches = (outcome for pattern, outcome in _MEANINGS if re.search(rf"\b(?:{pattern})\b", words))
-    return next(matches, Outcome.UNKNOWN)
+    matches = (meaning for pattern, meaning in _MEANINGS if re.search(rf"\b(?:{pattern})\b", words))
+    return next(matches, DecisionMeaning.UNKNOWN)
 
 
-def _as_configured(label: str, chairs_meanings: Mapping[str, str]) -> Outcome | None:
+def _as_configured(label: str, chairs_meanings: Mapping[str, str]) -> DecisionMeaning | None:
     key = column_key(label)
     meanings = (meaning for name, meaning in chairs_meanings.items() if column_key(name) == key)
-    return next(map(Outcome, meanings), None)
+    return next(map(DecisionMeaning, meanings), None)
 
 
 _CLAUSE_END = re.compile(r"[(:;,.]|\s[-–—=]\s|\bbut\b")

@@ -10,7 +10,7 @@ from ...core.errors import InputError, Problem
 from ...core.identifiers import meanings_of, names_of
 from ...core.records import UNDATED, Submission
 from .batch import ImportBatch
-from .decisions import NO_DECISION, Outcome, outcome_of
+from .decisions import NO_DECISION, DecisionMeaning, meaning_of
 from .files.cells import read_count
 from .files.tables import Row, Table
 from .people import CommitteeMember
@@ -75,10 +75,10 @@ class ImportedPapers(dict[str, ImportedPaper]):
         paper, meanings = self[key], self.batch.config.decisions
         if not status or (status == NO_DECISION and paper.status):
             return
-        old, new = outcome_of(paper.status, meanings), outcome_of(status, meanings)
-        if paper.status in ("", NO_DECISION) or (old is Outcome.UNKNOWN and new is not old):
+        old, new = meaning_of(paper.status, meanings), meaning_of(status, meanings)
+        if paper.status in ("", NO_DECISION) or (old is DecisionMeaning.UNKNOWN and new is not old):
             paper.status, paper.status_source = status, source
-        elif new not in (old, Outcome.UNKNOWN):
+        elif new not in (old, DecisionMeaning.UNKNOWN):
             cause = f"paper {key} has another decision in {paper.status_source}"
             raise InputError(source, cause, "Which is current? Give only that export.", place)
 

@@ -185,6 +185,8 @@ def remember_questions(
         _FORMS.put(connection, venue, replace(form, submission_ids=ids), key)
     reviews = [one for one in records if isinstance(one, Review) and one.sections]
     withheld = WITHHELD.some(connection, venue, {review.submission_id for review in reviews})
+    if not withheld:
+        return False
     WITHHELD.remove(connection, venue, withheld)
     jobs.mark(connection, venue, JobKind.REPORT, (id for id in withheld if withheld[id]))
     used = {heading for review in reviews for heading in _headings(review)}

@@ -1,6 +1,7 @@
 """Loads a chair's files into the store, to build up a history."""
 
-from collections.abc import Callable, Collection, Iterable, Sequence
+from collections import defaultdict
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from datetime import UTC, datetime
 from functools import partial
@@ -149,6 +150,7 @@ def import_inputs(
     plan = partial(_plan_removals, venue, listing, new.added_to(history), pseudonyms)
     with store.reading() as connection:
         removal_plan = plan(connection)
+    brought = _kinds_of(export.records)
 
     saved, rest = _save_in_steps(store, venue, stored_settings, new, export, ensure_venue)
     with store.writing() as connection:
@@ -169,7 +171,7 @@ def import_inputs(
         if (final := lock_config(connection, venue)) != config:
             has_erased |= hide_stored(connection, venue, final).has_erased
         banned = add_confidential(connection, venue, batch.hidden_questions)
-        _mark_finished(connection, venue, export, extent)
+        _mark_finished(connection, venue, brought, extent)
         if changed:
             _mark_venue_jobs(connection, venue, len(changed), is_first=not history)
     if has_erased or configured.has_erased or banned.has_erased:
@@ -265,13 +267,14 @@ def _save_in_steps(
         has_chairs = any(load_roster(connection, name) for name in venue_names(connection))
     waiting, saved = dict(new.changes), set[str]()
     if has_chairs and store.engine.dialect.name == "sqlite" and len(waiting) > _SMALL_VENUE:
+        kinds = _kinds_of(new.records)
         for step in batches(sorted(waiting), _SUBMISSIONS_A_STEP):
             with store.writing() as connection:
                 ensure_venue(connection, venue)
                 if lock_config(connection, venue) != config:
                     break  # A chair may have hidden something, which the last step sees to.
                 if not saved:
-                    _mark_unfinished(connection, venue, new.records)
+                    _mark_unfinished(connection, venue, kinds)
                     # The workers start on these submissions at once, and need their scale.
                     _update_facts(connection, venue, export.facts, has_removed=False)
                 saved |= _save(connection, venue, [waiting.pop(id) for id in step])
@@ -284,23 +287,29 @@ def _save(connection: Connection, venue: str, changes: Sequence[Change]) -> set[
     return save_records(connection, venue, [new for change in changes for new in change.records])
 
 
-def _mark_unfinished(connection: Connection, venue: str, records: Iterable[AnyRecord]) -> None:
-    """Note which kinds of record are to be stored for each submission."""
-    awaited = _UNFINISHED.get(connection, venue) or _Awaited({})
+def _kinds_of(records: Iterable[AnyRecord]) -> dict[str, set[str]]:
+    """Return the kinds of record that each submission has, by its id."""
+    kinds: dict[str, set[str]] = defaultdict(set)
     for record in records:
-        kinds = awaited.kinds_by_submission.setdefault(record.submission_id, set())
-        kinds.add(type(record).__name__)
-    _UNFINISHED.put(connection, venue, awaited)
+        kinds[record.submission_id].add(type(record).__name__)
+    return kinds
+
+
+def _mark_unfinished(connection: Connection, venue: str, kinds: Mapping[str, set[str]]) -> None:
+    """Note which kinds of record are to be stored for each submission."""
+    awaited = (_UNFINISHED.get(connection, venue) or _Awaited({})).kinds_by_submission
+    more = {id: own.union(awaited.get(id, ())) for id, own in kinds.items()}
+    _UNFINISHED.put(connection, venue, _Awaited(awaited | more))
 
 
 def _mark_finished(
-    connection: Connection, venue: str, export: Export, extent: Extent | None
+    connection: Connection, venue: str, brought: Mapping[str, set[str]], extent: Extent | None
 ) -> None:
     """Strike off what an export has brought, and end the unfinished import once little is left."""
     if (awaited := _UNFINISHED.get(connection, venue)) is None:
         return
-    for record in export.records:
-        awaited.kinds_by_submission.get(record.submission_id, set()).discard(type(record).__name__)
+    for id, kinds in awaited.kinds_by_submission.items():
+        kinds.difference_update(brought.get(id, ()))
     left = {id: kinds for id, kinds in awaited.kinds_by_submission.items() if kinds}
     if extent is Extent.WHOLE or len(left) <= _FEW_SUBMISSIONS:
         _UNFINISHED.remove(connection, venue)

@@ -16,9 +16,9 @@ from ...core.progress_callback import Progress, silent
 from ...core.records import Export
 from ...core.venue import Venue
 from ..importers.batch import ImportBatch
-from ..importers.decisions import Outcome
+from ..importers.decisions import DecisionMeaning
 from ..importers.forms import wording
-from ..importers.forms.description import decision_labels, decision_outcomes
+from ..importers.forms.description import decision_labels, meanings_by_label
 from ..importers.forms.detection import FormDetector, UnknownWordsError
 from ..importers.forms.form import Form
 from ..importers.forms.reviews import detections, understand
@@ -106,7 +106,7 @@ def _config_text(batch: ImportBatch, forms: Sequence[InspectedForm]) -> str:
         document["tracks"] = tracks
     if labels := decision_labels(batch.records):
         document["decisions"] = _decisions_table(
-            labels, decision_outcomes(batch.records, batch.config)
+            labels, meanings_by_label(batch.records, batch.config)
         )
     return tomlkit.dumps(document)
 
@@ -165,13 +165,13 @@ def _by_wording(config: FormConfig, detection: FormDetector) -> FormConfig:
     return config.model_copy(update=changes)
 
 
-def _decisions_table(labels: Counter[str], outcomes: dict[str, Outcome]) -> Table:
+def _decisions_table(labels: Counter[str], outcomes: dict[str, DecisionMeaning]) -> Table:
     table = tomlkit.table()
     _add_comment(table, 'Each is "accept", "reject", "desk reject", "withdrawn" or "undecided".')
     for label, count in sorted(labels.items()):
         outcome = outcomes[label]
-        is_known = outcome is not Outcome.UNKNOWN
-        meaning = tomlkit.string(outcome.value if is_known else Outcome.UNDECIDED.value)
+        is_known = outcome is not DecisionMeaning.UNKNOWN
+        meaning = tomlkit.string(outcome.value if is_known else DecisionMeaning.UNDECIDED.value)
         table[label] = meaning.comment(f"{count:,}" if is_known else f"{count:,}; not understood")
     return table
 

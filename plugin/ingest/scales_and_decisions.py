@@ -22,7 +22,7 @@ from ...core.db.venues import (
 )
 from ...core.records import AnyRecord, Decision, MetaReview, Review, Submission, Withdrawal
 from ...core.scales import Scale
-from ..importers.decisions import outcome_of, recommends_acceptance
+from ..importers.decisions import meaning_of, recommends_acceptance
 from ..importers.files.cells import column_key
 from ..importers.forms.reviews import form_config
 from ..openreview import event_log
@@ -76,18 +76,18 @@ def _follow_decisions(
     changed = {column_key(label) for label, _ in old.decisions.items() ^ new.decisions.items()}
     decisions = load_decisions(connection, venue, stored_submission_ids(connection, venue))
     decisions = [one for one in decisions if column_key(one.label) in changed]
-    outcomes = {one.label: outcome_of(one.label, new.decisions) for one in decisions}
+    by_label = {one.label: meaning_of(one.label, new.decisions) for one in decisions}
     # A spreadsheet's one cell gives both the decision and the submission's status. On OpenReview a
     # decision that ends the review comes with a withdrawal.
     statuses = {
-        (id, one.at): outcomes[one.label].status
+        (id, one.at): by_label[one.label].status
         for one in decisions
         for id in (one.id.removesuffix("-decision"), f"{one.id}-status")
     }
 
     def follow(record: AnyRecord) -> AnyRecord:
-        if isinstance(record, Decision) and record.label in outcomes:
-            return replace(record, accepted=outcomes[record.label].accepted)
+        if isinstance(record, Decision) and record.label in by_label:
+            return replace(record, accepted=by_label[record.label].accepted)
         if isinstance(record, MetaReview) and column_key(record.recommendation) in changed:
             return replace(record, accepts=recommends_acceptance(record.recommendation, new))
         if isinstance(record, Submission | Withdrawal) and (record.id, record.at) in statuses:

@@ -11,10 +11,10 @@ from ...core.errors import InputError
 from ...core.records import Submission
 from ...core.scales import Scale
 from ..importers.batch import ImportBatch
-from ..importers.decisions import Outcome
+from ..importers.decisions import DecisionMeaning
 from ..importers.files.cells import column_key
 from ..importers.forms import wording
-from ..importers.forms.description import decision_labels, decision_outcomes
+from ..importers.forms.description import decision_labels, meanings_by_label
 from ..importers.forms.detection import UnknownWordsError
 from ..importers.forms.form import Form
 from ..importers.forms.questions import Question
@@ -87,7 +87,7 @@ class UploadPreview:
     submissions: int
     reviews: int
     forms: list[FormPreview]
-    decisions: dict[str, tuple[Outcome, int]]
+    decisions: dict[str, tuple[DecisionMeaning, int]]
     """Each label's meaning, and how many submissions have it."""
     notices: list[str]
     is_settled: bool
@@ -118,7 +118,7 @@ def describe_batch(batch: ImportBatch, hidden: Collection[str]) -> UploadPreview
     notices += (f"Left out: {what} ({count:,})." for what, count in sorted(batch.left_out.items()))
     notices += (f"Not read in full: {problem}." for problem in batch.problems)
     labels = decision_labels(batch.records)
-    outcomes = decision_outcomes(batch.records, batch.config)
+    outcomes = meanings_by_label(batch.records, batch.config)
     return UploadPreview(
         submissions=len({one.submission_id for one in batch.records if not one.deleted}),
         reviews=len({raw.review.id for raw in batch.current_reviews if not raw.review.deleted}),

@@ -13,17 +13,19 @@ from dataclasses import dataclass, field, replace
 from datetime import UTC, datetime, timedelta
 from functools import partial
 from pathlib import Path
+from typing import NamedTuple
 
 import structlog
 from sqlalchemy import Connection
 
+from ...core.codec import digest
 from ...core.config import VenueConfig
 from ...core.db.accounts import load_chair, save_roster
 from ...core.db.database import Store
 from ...core.db.jobs import JobKind
 from ...core.db.venues import (
     is_stored,
-    load_stored_venue,
+    load_in_batches,
     load_submissions,
     save_venue,
     stored_config,
@@ -35,7 +37,6 @@ from ...core.progress_callback import Advance
 from ...core.records import Submission
 from ...core.settings import Settings
 from ...core.temp_folders import remove_abandoned, scratch_folder
-from ...core.venue import Paper
 from ..openreview.client import Client, Login
 from ..openreview.pull import pull_venue
 from ..service import committee
@@ -255,10 +256,10 @@ class Uploads:
         with store.reading() as connection:
             viewer = self._viewer(connection, upload)
             stored = load_submissions(connection, venue, with_deleted=True)
-            earlier = () if upload.is_new else load_stored_venue(connection, venue).papers
         if follow:
             self._follow(upload)
             return
+        earlier = [] if upload.is_new else _load_states(store, venue)
         notices = [] if upload.is_new else self._apply_corrections(upload)
         imported = import_inputs(
             store,
@@ -274,10 +275,12 @@ class Uploads:
             ensure_venue=partial(_ensure_venue, upload),
         )
         self._wake(JobKind.REPORT)
-        with store.reading() as connection:
-            papers = load_stored_venue(connection, venue, imported.changed).papers
-        hidden = _conflicted(viewer, [paper.submission for paper in (*earlier, *papers)])
-        old, new = ({p.id: p for p in own if p.id not in hidden} for own in (earlier, papers))
+        later = _load_states(store, venue, imported.changed)
+        hidden = _conflicted(viewer, [state.submission for state in (*earlier, *later)])
+        old, new = (
+            {one.submission.id: one for one in states if one.submission.id not in hidden}
+            for states in (earlier, later)
+        )
         notices = [] if hidden or upload.is_new else [*notices, *imported.notices]
         upload.changes = _compare(old, new, imported.changed, notices)
 
@@ -335,8 +338,30 @@ def _conflicted(viewer: Viewer, submissions: list[Submission]) -> set[str]:
     return {one.id for one in submissions if viewer.rights_on(one).has_conflict}
 
 
+class _PaperState(NamedTuple):
+    """What a summary compares of a paper. A large venue's texts would fill the memory."""
+
+    submission: Submission
+    ratings: dict[str, float | None]
+    text_digests: dict[str, str]
+    decision: str | None
+
+
+def _load_states(store: Store, venue: str, ids: set[str] | None = None) -> list[_PaperState]:
+    return [
+        _PaperState(
+            paper.submission,
+            {thread.id: thread.review.rating for thread in paper.threads},
+            {thread.id: digest(thread.review.text) for thread in paper.threads},
+            paper.decision and paper.decision.label,
+        )
+        for batch in load_in_batches(store, venue, ids)
+        for paper in batch.papers
+    ]
+
+
 def _compare(
-    old: dict[str, Paper], new: dict[str, Paper], changed: set[str], notices: list[str]
+    old: dict[str, _PaperState], new: dict[str, _PaperState], changed: set[str], notices: list[str]
 ) -> UploadSummary:
     by_submission, totals = [], Counter[str]()
     for id, paper in (old | new).items():
@@ -346,22 +371,20 @@ def _compare(
     return UploadSummary(by_submission, totals, notices)
 
 
-def _count_changes(old: Paper | None, new: Paper | None) -> Counter[str]:
+def _count_changes(old: _PaperState | None, new: _PaperState | None) -> Counter[str]:
     """Count what differs between two states of a paper, under the heading of each kind."""
     if new is None:
         return Counter(["Removed submissions"])
-    before = {thread.id: thread.review for thread in old.threads} if old else {}
-    after = {thread.id: thread.review for thread in new.threads}
-    both = [(before[id], after[id]) for id in before.keys() & after.keys()]
-    decisions = [paper and paper.decision and paper.decision.label for paper in (old, new)]
+    before = old or _PaperState(new.submission, {}, {}, None)
+    both = before.ratings.keys() & new.ratings.keys()
     counts = Counter(
         {
             "New submissions": int(old is None),
-            "New reviews": len(after.keys() - before.keys()),
-            "Changed ratings": sum(a.rating != b.rating for a, b in both),
-            "Edited reviews": sum(a.text != b.text for a, b in both),
-            "Removed reviews": len(before.keys() - after.keys()),
-            "New or changed decisions": int(decisions[0] != decisions[1]),
+            "New reviews": len(new.ratings.keys() - both),
+            "Changed ratings": sum(before.ratings[id] != new.ratings[id] for id in both),
+            "Edited reviews": sum(before.text_digests[id] != new.text_digests[id] for id in both),
+            "Removed reviews": len(before.ratings.keys() - both),
+            "New or changed decisions": int(before.decision != new.decision),
         }
     )
     return +counts or Counter(["Other changes, such as rebuttals or assignments"])

@@ -83,7 +83,7 @@ def route_of(request: PreparedRequest) -> str:
     return f"{request.method} {request.path_url.partition('?')[0]}"
 
 
-class Pacer(HTTPAdapter):
+class RateLimitAdapter(HTTPAdapter):
     """Sends requests so that all of an installation's processes stay within the rate limits.
 
     OpenReview counts requests for each route, and every answer says how many are left. So the
@@ -214,7 +214,7 @@ class Client:
             raise ChairsideError(f"CHAIRSIDE_OPENREVIEW_URL: {error}") from error
         # Its own adapters wait for ever, sleep out rate limits, and repeat a POST after a 5xx.
         for prefix in list(self._api.session.adapters):
-            self._api.session.mount(prefix, Pacer(store, self._account))
+            self._api.session.mount(prefix, RateLimitAdapter(store, self._account))
         self._api.session.hooks["response"].append(_raise_for_status)
 
     def __enter__(self) -> Self:

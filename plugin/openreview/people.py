@@ -122,7 +122,7 @@ CONFLICTS = KeyValueTable("conflicts", Conflicts)
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
-class ConflictProgress:
+class ConflictPollState:
     """How far one reading of the conflicts has come. A role is named by its conflict invitation."""
 
     started: datetime
@@ -133,15 +133,15 @@ class ConflictProgress:
     finished_roles: tuple[str, ...] = ()
     may_have_gaps: bool = False
 
-    def interrupted(self) -> "ConflictProgress":
+    def interrupted(self) -> "ConflictPollState":
         """Record an interruption. Edges are paged by offset, so resuming can skip a paper."""
         is_amid_a_role = self.found.keys() != set(self.finished_roles)
         return replace(self, may_have_gaps=self.may_have_gaps or is_amid_a_role)
 
 
 def walk_conflicts(
-    client: Client, names: VenueNames, pseudonyms: Pseudonyms, walk: ConflictProgress
-) -> Iterator[ConflictProgress]:
+    client: Client, names: VenueNames, pseudonyms: Pseudonyms, walk: ConflictPollState
+) -> Iterator[ConflictPollState]:
     """Fetch the conflicts, going on from `walk`. Yield the progress after each request."""
     for role in names.conflict_invitations:
         while role not in walk.finished_roles:
@@ -185,7 +185,7 @@ def _edges_by_paper(
 
 
 def renew_conflicts(
-    stored: Mapping[str, Conflicts], walk: ConflictProgress, in_full_view: Collection[str]
+    stored: Mapping[str, Conflicts], walk: ConflictPollState, in_full_view: Collection[str]
 ) -> tuple[dict[str, Conflicts], set[str]]:
     """Merge the fetched conflicts into the stored ones. Also return the forums left unconfirmed.
 

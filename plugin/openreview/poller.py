@@ -33,7 +33,7 @@ from .notes.readers import (
 from .people import (
     CONFLICTS,
     PANELS,
-    ConflictProgress,
+    ConflictPollState,
     Panel,
     read_panels,
     renew_conflicts,
@@ -73,7 +73,7 @@ class PollPosition:
     """The last id that was read, while the notes or the edits are read page by page."""
     newest_edit: int = 0
     """Becomes the watermark once all new edits have been read."""
-    conflict_walk: ConflictProgress | None = None
+    conflict_walk: ConflictPollState | None = None
     """Where an interrupted reading of the people goes on."""
     unconfirmed: tuple[str, ...] = ()
     """The forums with authors or conflicts that are kept, but that OpenReview no longer shows."""
@@ -149,7 +149,7 @@ class Poller:
         walk = self._position.conflict_walk
         if walk is None or _is_older(walk.started, _RESUME_PEOPLE_WITHIN):
             self._read_form()
-            walk = ConflictProgress(started=datetime.now(UTC))
+            walk = ConflictPollState(started=datetime.now(UTC))
         try:
             for reached in walk_conflicts(self._client, self._names, self._pseudonyms, walk):
                 walk = reached
@@ -169,7 +169,7 @@ class Poller:
         self._save([], people_at=datetime.now(UTC), conflict_walk=None, unconfirmed=kept)
 
     def _store_people(
-        self, connection: Connection, shown: dict[str, Panel], walk: ConflictProgress
+        self, connection: Connection, shown: dict[str, Panel], walk: ConflictPollState
     ) -> tuple[str, ...]:
         """Store the panels and conflicts. Return the forums whose people it couldn't confirm."""
         venue = self._venue

@@ -12,7 +12,7 @@ from functools import cache
 from sqlalchemy import Connection
 
 from ...analytics.decisions.agenda import AgendaTopic, unsettled_flags
-from ...analytics.decisions.pools import Pool, Results, WorksheetList
+from ...analytics.decisions.pools import DecisionResults, Pool, WorksheetList
 from ...core.codec import digest
 from ...core.db.rows import lock, save_rows, to_row
 from ...core.db.schema import draft_decisions
@@ -97,7 +97,7 @@ class BulkCall:
         rows = [(*key, count) for key, count in counts.items()]
         return sorted(rows, key=lambda row: (order.index(row[0]), -row[3], row[1]))
 
-    def results(self) -> Results:
+    def results(self) -> DecisionResults:
         """Return where all submissions would stand after it."""
         labels = self._drafts.labels
         after = {label: labels.result(label, accepts) for label, accepts in labels.accepts.items()}

@@ -5,10 +5,10 @@ new conflict holds at once, even while the stored reports lag behind.
 """
 
 from collections import Counter
-from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
 from dataclasses import dataclass, replace
 from datetime import UTC, datetime
-from typing import Any, TypeVar
+from typing import Any, NamedTuple, TypeVar
 
 from sqlalchemy import Connection
 
@@ -48,6 +48,8 @@ from .stored_reports import (
 Value = TypeVar("Value")
 
 _REPORTS_AT_ONCE = 200
+# For more submissions, it is quicker to ask the index first which of them are related to the chair.
+_MOST_LOADED_WITHOUT_SEARCH = 500
 # These extracts are stored with each report. They hold no name that some of their readers may not
 # know: the rows name reviewers by their labels, and only program chairs have scorecards.
 _STORED_EXTRACTS: dict[object, Callable[[Connection, str, Views], dict[str, Any]]] = {
@@ -69,6 +71,15 @@ def left_out_of_figures(connection: Connection, venue: str, viewer: Viewer) -> f
         return load_submissions(connection, venue, related).values()
 
     return viewer.left_out_of_figures(submission_index.count(connection, venue), load_related)
+
+
+class ChairQueue(NamedTuple):
+    """The submissions that one chair may see."""
+
+    ranked: list[QueueEntry]
+    """Most urgent first, and without the flags that were handled."""
+    awaited: set[str]
+    """The ids of those whose report is still to come."""
 
 
 class ChairView:
@@ -99,18 +110,13 @@ class ChairView:
         related = submission_index.related(connection, self.venue, self.viewer)
         return any(rights.has_conflict for rights in self._rights(connection, related).values())
 
-    def queue(self, connection: Connection) -> list[QueueEntry]:
-        """Return this chair's entries, most urgent first, without the flags that were handled."""
-        return self.queue_and_awaited(connection)[0]
-
-    def queue_and_awaited(self, connection: Connection) -> tuple[list[QueueEntry], set[str]]:
-        """Return the queue, and the ids of the submissions whose report is still to come."""
+    def queue(self, connection: Connection) -> ChairQueue:
         views = self._views(connection)
         entries = self._entries(connection, views)
         ranked = rank(entries.values())
         if self.viewer.can_view_whole_venue():
             ranked = with_own_sides(ranked, stored_config(connection, self.venue))
-        return ranked, views.keys() - entries.keys()
+        return ChairQueue(ranked, views.keys() - entries.keys())
 
     def count_decisions(self, connection: Connection) -> Counter[DecisionSummary]:
         """Count the decisions, recommendations and calls on the submissions that they may call."""
@@ -130,9 +136,9 @@ class ChairView:
         is_senior = not self.viewer.pseudonyms.isdisjoint(seniors)
         return ChairRole.SENIOR_AREA_CHAIR if is_senior else ChairRole.AREA_CHAIR
 
-    def today(self, queue: Sequence[QueueEntry], awaited: int = 0) -> Today:
-        overview = Overview(queue, datetime.now(UTC), awaited)
-        return today_for(overview, self.role_among(queue), self.viewer.pseudonyms)
+    def today(self, queue: ChairQueue) -> Today:
+        overview = Overview(queue.ranked, datetime.now(UTC), len(queue.awaited))
+        return today_for(overview, self.role_among(queue.ranked), self.viewer.pseudonyms)
 
     def report(self, connection: Connection, submission_id: str) -> Report | None:
         """Load a report. It is None if it isn't ready, doesn't exist or is not for this chair."""
@@ -210,9 +216,11 @@ class ChairView:
         self, connection: Connection, ids: Iterable[str] | None = None
     ) -> dict[str, Rights]:
         """Work out this chair's rights on the standing submissions, of `ids` or of all."""
-        rights = {}
-        if ids is None:
+        rights, ids = {}, None if ids is None else set(ids)
+        if ids is None or len(ids) > _MOST_LOADED_WITHOUT_SEARCH:
             found = submission_index.search(connection, self.venue, self.viewer)
+            if ids is not None:
+                found = {id: found[id] for id in ids & found.keys()}
             unrelated = self.viewer.rights_on_unrelated()
             rights = {id: unrelated for id, is_related in found.items() if not is_related}
             ids = found.keys() - rights.keys()

@@ -5,14 +5,14 @@ from collections.abc import Mapping
 
 from sqlalchemy import Connection, select
 
-from ...analytics.decisions.pools import Result, result_of
+from ...analytics.decisions.pools import DecisionResult, result_of
 from ...core.acceptance import Tier, tier_of
 from ...core.config import VenueConfig
 from ...core.db import schema
 from ...core.db.rows import save_rows
 from ...core.records import Platform, Status
 from ...core.report import QueueEntry
-from ..importers.decisions import Outcome, outcome_of, recommends_acceptance
+from ..importers.decisions import DecisionMeaning, meaning_of, recommends_acceptance
 from ..importers.files.cells import plain_words
 from ..openreview.names import CONNECTED
 from .places import load_tier_places
@@ -61,7 +61,7 @@ class DecisionLabels:
         """Return the label as it is uploaded."""
         return self._spellings.get(label) or one_line(label)
 
-    def result(self, label: str, accepts: bool | None) -> Result:
+    def result(self, label: str, accepts: bool | None) -> DecisionResult:
         """Return the result of a call. Either the label or its spelling may name the tier."""
         spelling = self.spelling(label)
         return result_of(label if tier_of(label) and not tier_of(spelling) else spelling, accepts)
@@ -70,7 +70,7 @@ class DecisionLabels:
         """Tell whether the platform has a decision. "Proceed to Phase 2" is none."""
         if entry.accepted is not None or not entry.decision:
             return entry.accepted is not None
-        return outcome_of(entry.decision, self._meanings) is not Outcome.UNDECIDED
+        return meaning_of(entry.decision, self._meanings) is not DecisionMeaning.UNDECIDED
 
     def following(self, recommendation: str, accepts: bool | None) -> str:
         """Return the label that a recommendation asks for, or "" unless exactly one fits."""
@@ -123,7 +123,7 @@ def _known_labels(
     meanings: Mapping[str, str], submissions: Counter[DecisionSummary]
 ) -> dict[str, bool | None]:
     """Return the labels of the venue's form and settings, and of its commonest decisions."""
-    outcomes = {label: Outcome(meaning) for label, meaning in meanings.items()}
+    outcomes = {label: DecisionMeaning(meaning) for label, meaning in meanings.items()}
     labels = {label: o.accepted for label, o in outcomes.items() if o.status is Status.ACTIVE}
     found: Counter[tuple[str, bool | None]] = Counter()
     for one, count in submissions.items():

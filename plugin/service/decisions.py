@@ -14,7 +14,7 @@ from typing import Any
 
 from sqlalchemy import Connection, select
 
-from ...analytics.decisions.pools import Result, Results, State, result_of
+from ...analytics.decisions.pools import DecisionResult, DecisionResults, State, result_of
 from ...core.codec import digest
 from ...core.db import schema
 from ...core.db.rows import lock
@@ -137,13 +137,13 @@ class DraftDecisions:
         return sorted(found, key=lambda entry: (platform_number(entry) or 0, entry.submission_id))
 
     @cached_property
-    def results(self) -> Results:
+    def results(self) -> DecisionResults:
         """Where each submission would stand after an upload."""
         results, result_of_call = {}, cache(self.labels.result)
         for entry in self.entries:
             id, draft = entry.submission_id, self.on(entry)
             if self._states[id] is CallState.WAITING:
-                results[id] = Result(State.WAITING)
+                results[id] = DecisionResult(State.WAITING)
             elif self._states[id] is CallState.PENDING:
                 results[id] = result_of_call(draft.label, draft.accepts)
             elif self._states[id] is CallState.UPLOADED:

@@ -17,7 +17,7 @@ from ...core.db.rows import from_row, save_row, save_rows
 from ...core.db.schema import digest_opt_outs, last_digests, sent_digests
 from ...core.records import Status
 from ...core.report import Flag, QueueEntry
-from .chair_view import ChairView, venue_title
+from .chair_view import ChairQueue, ChairView, venue_title
 from .mail import Mail
 from .notes_and_questions import question_news
 from .urls import ServiceUrls, page_path, venue_slug
@@ -164,21 +164,21 @@ class Digest:
         return f"{title}: your digest", f"{text}\n\nYou can turn these messages off there."
 
 
-def build_digest(connection: Connection, chair_view: ChairView) -> Digest | None:
+def build_digest(connection: Connection, chair_view: ChairView, queue: ChairQueue) -> Digest | None:
     """Return the digest that this chair would get now, or None if there is nothing to tell."""
     told = last_digest(connection, chair_view)
-    queue, awaited = chair_view.queue_and_awaited(connection)
     questions = question_news(connection, chair_view)
-    news = _news(queue, told.standings, questions)
-    today = chair_view.today(queue, len(awaited))
+    news = _news(queue.ranked, told.standings, questions)
+    today = chair_view.today(queue)
     steps = {step.name: step.count for step in today.steps}
     # A deadline passes without any note being posted, and that is news too.
     if not news and all(count <= told.steps.get(name, 0) for name, count in steps.items()):
         return None
     # What was told of a report that is being made anew must not be told again as news.
-    standings = {id: told.standings[id] for id in sorted(awaited & told.standings.keys())}
+    standings = {id: told.standings[id] for id in sorted(queue.awaited & told.standings.keys())}
     standings |= {
-        e.submission_id: EntrySnapshot.of(e, (*questions.get(e.submission_id, ()),)) for e in queue
+        e.submission_id: EntrySnapshot.of(e, (*questions.get(e.submission_id, ()),))
+        for e in queue.ranked
     }
     return Digest(
         venue=chair_view.venue,
@@ -200,7 +200,7 @@ def record_sent(connection: Connection, digest: Digest) -> None:
 
 
 def news_of_sent_digest(
-    connection: Connection, chair_view: ChairView, number: int
+    connection: Connection, chair_view: ChairView, queue: ChairQueue, number: int
 ) -> list[DigestItem] | None:
     """Return all the news of a digest, brought up to date. None if the digest is no longer kept."""
     if not 0 < number <= last_digest(connection, chair_view).digests:
@@ -209,7 +209,7 @@ def news_of_sent_digest(
     if (row := connection.execute(select(sent_digests).filter_by(**key)).first()) is None:
         return None
     earlier = from_row(_Sent, row).earlier
-    entries = {e.submission_id: e for e in chair_view.queue(connection)}
+    entries = {e.submission_id: e for e in queue.ranked}
     visible = (entries[id] for id in earlier if id in entries)
     return _news(visible, earlier, question_news(connection, chair_view))
 

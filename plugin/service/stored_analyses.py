@@ -176,7 +176,14 @@ def mark_outdated_analyses(store: Store, venue: str, pseudonyms: Pseudonyms) -> 
         if is_busy or not count_records(connection, Decision, venue):
             return
         needed = needed_analyses(connection, venue, pseudonyms)
-        due = [name for name, one in needed.items() if one.are_decisions_in() and one.is_outdated()]
+        due = [
+            name
+            for name, one in needed.items()
+            # One that is being made would be made twice. Its job looks again when it ends.
+            if not jobs.is_pending(connection, venue, JobKind.ANALYZE, name)
+            and one.are_decisions_in()
+            and one.is_outdated()
+        ]
     if due:
         with store.writing() as connection:
             # The venue may have been purged in the meantime.

@@ -34,10 +34,10 @@ def news(visit: ServiceVisit, context: Context) -> Context:
     next_at = next_turn(connection, chair_view.venue, TIMER)
     told = last_digest(connection, chair_view)
     if number is not None:
-        digest, items = None, news_of_sent_digest(connection, chair_view, number)
+        digest, items = None, news_of_sent_digest(connection, chair_view, visit.queue, number)
         today: Today | None = today_for(visit.overview, visit.role, visit.viewer.pseudonyms)
     else:
-        digest = build_digest(connection, chair_view)
+        digest = build_digest(connection, chair_view, visit.queue)
         items, today = (digest.items, digest.today) if digest else ([], None)
     page = page_number(request.args)
     return {

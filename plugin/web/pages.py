@@ -9,17 +9,17 @@ from functools import cached_property, partial
 from flask import Flask, abort, request
 from sqlalchemy import Connection
 
-from ...analytics.decisions.pools import Results
+from ...analytics.decisions.pools import DecisionResults
 from ...analytics.pages.registry import PAGES, Page, render_page
 from ...analytics.pages.visit import Context, NotReadyError, PageNotFoundError, Value, Visit
 from ...analytics.phrasing import counted
 from ...analytics.progress.overview import Overview
 from ...core.db.venues import load_setup
 from ...core.permissions import ChairRole
-from ...core.report import QueueEntry, Report
+from ...core.report import Report
 from ..ingest.importing import describe_unfinished_import
 from ..openreview.names import CONNECTED
-from ..service.chair_view import ChairView, Outstanding, outstanding_for, venue_title
+from ..service.chair_view import ChairQueue, ChairView, Outstanding, outstanding_for, venue_title
 from ..service.decisions import DraftDecisions
 from ..service.urls import page_path
 from .guards import requires
@@ -41,13 +41,12 @@ class ServiceVisit(Visit):
         super().__init__(venue_title(connection, self.venue), config, chair_view.viewer)
 
     @cached_property
-    def _queue_and_awaited(self) -> tuple[list[QueueEntry], set[str]]:
-        return self.chair_view.queue_and_awaited(self.connection)
+    def queue(self) -> ChairQueue:
+        return self.chair_view.queue(self.connection)
 
     @cached_property
     def overview(self) -> Overview:
-        queue, awaited = self._queue_and_awaited
-        return Overview(queue, self.now, len(awaited))
+        return Overview(self.queue.ranked, self.now, len(self.queue.awaited))
 
     @property
     def now(self) -> datetime:
@@ -65,9 +64,8 @@ class ServiceVisit(Visit):
     @cached_property
     def outstanding(self) -> Outstanding:
         """The work on this chair's reports that is still to be done."""
-        queue, awaited = self._queue_and_awaited
-        ready = [entry.submission_id for entry in queue]
-        return outstanding_for(self.connection, self.chair_view, ready, awaited)
+        ready = [entry.submission_id for entry in self.queue.ranked]
+        return outstanding_for(self.connection, self.chair_view, ready, self.queue.awaited)
 
     @cached_property
     def draft_decisions(self) -> DraftDecisions | None:
@@ -77,7 +75,7 @@ class ServiceVisit(Visit):
         return DraftDecisions(self.connection, self.chair_view, self.overview.ranked)
 
     @cached_property
-    def results(self) -> Results:
+    def results(self) -> DecisionResults:
         return self.draft_decisions.results if self.draft_decisions else super().results
 
     def from_reports(
@@ -97,8 +95,8 @@ class ServiceVisit(Visit):
         """Refuse while reports are missing or preliminary, which a file could not show."""
         if self.unfinished_import:
             abort(503, self.unfinished_import)
-        queue, awaited = self._queue_and_awaited
-        awaited = awaited | {entry.submission_id for entry in queue if entry.is_preliminary}
+        ranked, awaited = self.queue
+        awaited = awaited | {entry.submission_id for entry in ranked if entry.is_preliminary}
         if missing := outstanding_for(self.connection, self.chair_view, (), awaited).missing:
             lack = counted(missing, "submission")
             abort(

@@ -13,7 +13,7 @@ from ...core.config import VenueConfig, end_of_day
 from ...core.db.venues import load_setup
 from ...core.errors import InputError
 from ...core.scales import Scale
-from ..importers.decisions import Outcome, outcome_of
+from ..importers.decisions import DecisionMeaning, meaning_of
 from ..ingest.config_changes import with_changes
 from ..ingest.upload_preview import read_scale_text, scale_text
 from ..service.mail import has_smtp
@@ -25,7 +25,7 @@ _YES_OR_NO = {"true": "Yes", "false": "No"}
 
 
 @dataclass(frozen=True, slots=True)
-class Setting:
+class SettingField:
     """One field of the page."""
 
     path: tuple[str, ...]
@@ -44,7 +44,7 @@ class Setting:
         return ".".join(self.path)
 
 
-def with_typed_value(config: VenueConfig, setting: Setting, text: str) -> VenueConfig:
+def with_typed_value(config: VenueConfig, setting: SettingField, text: str) -> VenueConfig:
     """Return the settings with what was typed into this field, or raise InputError."""
     try:
         if setting.choices and text not in setting.choices:
@@ -58,16 +58,16 @@ def with_typed_value(config: VenueConfig, setting: Setting, text: str) -> VenueC
         raise InputError(setting.label, f'"{text}" can\'t be used', cure) from error
 
 
-def in_words(setting: Setting, text: str) -> str:
+def in_words(setting: SettingField, text: str) -> str:
     return (setting.choices or {}).get(text, text) or "not set"
 
 
-def setting_groups(visit: ServiceVisit) -> dict[str, list[Setting]]:
+def setting_groups(visit: ServiceVisit) -> dict[str, list[SettingField]]:
     """Return the page's fields under their headings."""
     facts, config = load_setup(visit.connection, visit.venue)
     effect = "It heads every page and mail. Links stay as they are."
     groups = {
-        "Venue": [Setting(("name",), "Name", effect, visit.venue_name)],
+        "Venue": [SettingField(("name",), "Name", effect, visit.venue_name)],
         "Deadlines": _deadlines(config),
         "Acceptance": _acceptance(config),
         "Who sees what": _visibility(config),
@@ -77,7 +77,7 @@ def setting_groups(visit: ServiceVisit) -> dict[str, list[Setting]]:
     return {heading: settings for heading, settings in groups.items() if settings}
 
 
-def _deadlines(config: VenueConfig) -> list[Setting]:
+def _deadlines(config: VenueConfig) -> list[SettingField]:
     zone = config.digest.time_zone
 
     def read(text: str) -> str | None:
@@ -102,13 +102,15 @@ def _deadlines(config: VenueConfig) -> list[Setting]:
     }
     example = "2030-03-25 or 2030-03-25 18:00"
     return [
-        Setting(("deadlines", stage), label, effect, shown.get(stage, ""), read, example=example)
+        SettingField(
+            ("deadlines", stage), label, effect, shown.get(stage, ""), read, example=example
+        )
         for stage, (label, effect) in stages.items()
     ]
 
 
-def _acceptance(config: VenueConfig) -> list[Setting]:
-    line = Setting(
+def _acceptance(config: VenueConfig) -> list[SettingField]:
+    line = SettingField(
         ("line",),
         "Acceptance line",
         "The mean rating that a paper needs, if you know it. It overrides any other estimate.",
@@ -118,7 +120,7 @@ def _acceptance(config: VenueConfig) -> list[Setting]:
     )
     if config.partial:
         return [line]
-    places = Setting(
+    places = SettingField(
         ("places",),
         "Places",
         "Moves the acceptance line to where that many papers are above it. Places by track are "
@@ -127,7 +129,7 @@ def _acceptance(config: VenueConfig) -> list[Setting]:
         lambda text: (read_count(text) or 0) if text else None,
         example="120",
     )
-    rate = Setting(
+    rate = SettingField(
         ("accept_rate",),
         "Share accepted, in percent",
         "Without places, moves the acceptance line to where that share of papers is above it.",
@@ -135,7 +137,7 @@ def _acceptance(config: VenueConfig) -> list[Setting]:
         lambda text: float(text.removesuffix("%")) / 100,
         example="25",
     )
-    reviews = Setting(
+    reviews = SettingField(
         ("min_reviews",),
         "Reviews needed",
         "Papers with fewer are flagged. If empty it is 3, or the venue's usual number if less.",
@@ -146,7 +148,7 @@ def _acceptance(config: VenueConfig) -> list[Setting]:
     return [places, rate, line, reviews]
 
 
-def _visibility(config: VenueConfig) -> list[Setting]:
+def _visibility(config: VenueConfig) -> list[SettingField]:
     switches = {
         "show_names": (
             "Show reviewers' names",
@@ -168,13 +170,13 @@ def _visibility(config: VenueConfig) -> list[Setting]:
         ),
     }
     return [
-        Setting((key,), *texts, str(getattr(config, key)).lower(), "true".__eq__, _YES_OR_NO)
+        SettingField((key,), *texts, str(getattr(config, key)).lower(), "true".__eq__, _YES_OR_NO)
         for key, texts in switches.items()
         if not (config.partial and key in ("decisions_released", "scorecards"))
     ]
 
 
-def _digests(config: VenueConfig) -> list[Setting]:
+def _digests(config: VenueConfig) -> list[SettingField]:
     def read_times(text: str) -> list[str]:
         parts = text.replace(",", " ").split()
         return [time.fromisoformat(part.zfill(5)).isoformat() for part in parts]
@@ -192,18 +194,20 @@ def _digests(config: VenueConfig) -> list[Setting]:
     zone = config.digest.time_zone.key
     of_zone = "The clock of the digests, and of the deadlines on this page."
     return [
-        Setting(
+        SettingField(
             ("digest", "at"), "Times of day", effect, times, read_times, example="08:00, 17:00"
         ),
-        Setting(("digest", "time_zone"), "Time zone", of_zone, zone, read_zone, None, "Asia/Tokyo"),
+        SettingField(
+            ("digest", "time_zone"), "Time zone", of_zone, zone, read_zone, None, "Asia/Tokyo"
+        ),
     ]
 
 
-def _scale(scale: Scale | None) -> list[Setting]:
+def _scale(scale: Scale | None) -> list[SettingField]:
     if scale is None or scale.worded:
         return []
     return [
-        Setting(
+        SettingField(
             ("form", "scale"),
             "Rating scale",
             "Makes all reports again. A rating that is off the scale counts as none.",
@@ -211,7 +215,7 @@ def _scale(scale: Scale | None) -> list[Setting]:
             read_scale_text,
             example="1 to 10",
         ),
-        Setting(
+        SettingField(
             ("form", "higher_is_better"),
             "Best end",
             "Makes all reports again, with the ranking turned round if need be.",
@@ -222,16 +226,22 @@ def _scale(scale: Scale | None) -> list[Setting]:
     ]
 
 
-def _decisions(visit: ServiceVisit) -> list[Setting]:
+def _decisions(visit: ServiceVisit) -> list[SettingField]:
     entries = visit.overview.ranked
     accepted = {entry.decision: entry.accepted for entry in entries if entry.decision}
     effect = "Changes what the stored decisions with this label count as, and so the line."
     settings = []
     for label in sorted(accepted):
-        outcome = outcome_of(label, visit.config.decisions)
-        if outcome is Outcome.UNKNOWN or accepted[label] not in (None, outcome.accepted):
-            sides = {True: Outcome.ACCEPT, False: Outcome.REJECT, None: Outcome.UNDECIDED}
-            outcome = sides[accepted[label]]
+        meaning = meaning_of(label, visit.config.decisions)
+        if meaning is DecisionMeaning.UNKNOWN or accepted[label] not in (None, meaning.accepted):
+            sides = {
+                True: DecisionMeaning.ACCEPT,
+                False: DecisionMeaning.REJECT,
+                None: DecisionMeaning.UNDECIDED,
+            }
+            meaning = sides[accepted[label]]
         path = ("decisions", label)
-        settings.append(Setting(path, f"“{label}” means", effect, outcome.value, choices=MEANINGS))
+        settings.append(
+            SettingField(path, f"“{label}” means", effect, meaning.value, choices=MEANINGS)
+        )
     return settings

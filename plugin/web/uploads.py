@@ -13,7 +13,7 @@ from ...core.config import VenueConfig
 from ...core.db.venues import is_stored
 from ...core.errors import ChairsideError, InputError
 from ...core.permissions import Chair, Viewer
-from ..importers.decisions import Outcome
+from ..importers.decisions import DecisionMeaning
 from ..importers.files.sources import check_venue_name
 from ..ingest.removals import Extent
 from ..ingest.upload_preview import FormAnswers, QuestionRole, UploadPreview, corrected, scale_text
@@ -42,11 +42,11 @@ ROLES = {
     QuestionRole.CONFIDENTIAL: "Confidential: never stored",
 }
 MEANINGS = {
-    Outcome.ACCEPT.value: "Accepted",
-    Outcome.REJECT.value: "Rejected",
-    Outcome.DESK_REJECT.value: "Desk-rejected",
-    Outcome.WITHDRAWN.value: "Withdrawn",
-    Outcome.UNDECIDED.value: "Not decided yet",
+    DecisionMeaning.ACCEPT.value: "Accepted",
+    DecisionMeaning.REJECT.value: "Rejected",
+    DecisionMeaning.DESK_REJECT.value: "Desk-rejected",
+    DecisionMeaning.WITHDRAWN.value: "Withdrawn",
+    DecisionMeaning.UNDECIDED.value: "Not decided yet",
 }
 _IN_THE_BROWSER = {
     "with --before": "as the earlier export",

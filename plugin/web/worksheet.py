@@ -7,7 +7,13 @@ from functools import cached_property
 from flask import Blueprint, abort, flash, request
 from flask.typing import ResponseReturnValue
 
-from ...analytics.decisions.pools import Pool, Results, Tally, WorksheetList, in_order_of_tiers
+from ...analytics.decisions.pools import (
+    DecisionResults,
+    Pool,
+    Tally,
+    WorksheetList,
+    in_order_of_tiers,
+)
 from ...analytics.pages.filters import QueueFilter
 from ...analytics.pages.today import with_calls
 from ...analytics.pages.visit import Context, choice
@@ -57,7 +63,7 @@ class _Meeting:
     def not_ready(self) -> dict[str, str]:
         return not_ready(self._visit.connection, self._visit.chair_view, self.pools)
 
-    def tally(self, entries: Iterable[QueueEntry], results: Results | None = None) -> Tally:
+    def tally(self, entries: Iterable[QueueEntry], results: DecisionResults | None = None) -> Tally:
         return Tally(entries, results or self.calls.results)
 
     def tiers_of(self, tally: Tally) -> list[str]:

@@ -21,6 +21,7 @@ from ...plugin.service.stored_analyses import (
     AnalysisInputs,
     ChairAnalysis,
     load_groups,
+    mark_outdated_analyses,
     needed_analyses,
 )
 from .context import Context
@@ -78,6 +79,7 @@ def analyze_venue(context: Context, claim: Claim) -> None:
             unneeded = ANALYSED.keys(connection, name) - {one.key for one in needed.values()}
             for stored in (ANALYSIS, PUBLIC_ANALYSIS, ANALYSED):
                 stored.remove(connection, name, unneeded)
+    mark_outdated_analyses(context.store, name, context.pseudonyms)
 
 
 def _reports(store: Store, chair_view: ChairView, ids: list[str]) -> Iterator[Report]:

@@ -75,7 +75,8 @@ def send_digest(context: Context, claim: Claim) -> None:
             log.info("digest skipped", reason="opted out, or off the roster", chair=chair_id)
             return
         _wait_for_findings(connection, venue)
-        digest = build_digest(connection, ChairView(venue, chair, context.pseudonyms))
+        chair_view = ChairView(venue, chair, context.pseudonyms)
+        digest = build_digest(connection, chair_view, chair_view.queue(connection))
         channel = stored_config(connection, venue).digest.channel
     if digest is None:
         log.info("digest skipped", reason="no news", chair=chair_id)

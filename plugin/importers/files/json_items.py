@@ -69,10 +69,7 @@ def _lines(source: Source, problems: list[Problem]) -> Iterator[tuple[str, Any]]
 
 def _documents(source: Source, problems: list[Problem]) -> Iterator[tuple[str, Any]]:
     """Yield the items of one document, or of several in a row as `jq` and `cat` leave them."""
-    source.check_fits_in_memory()
-    _refuse_endless_value(source)
-    with source.open_text() as stream:
-        text = stream.read()
+    text = _whole_text(source)
     position = count = 0
     while start := _NOT_SPACE.search(text, position):
         try:
@@ -92,15 +89,15 @@ def _documents(source: Source, problems: list[Problem]) -> Iterator[tuple[str, A
             yield f"note {count}", item
 
 
-def _refuse_endless_value(source: Source) -> None:
-    """Raise InputError if a huge stretch has no quotation mark, before the file is loaded."""
-    stretch = 0
-    with source.open() as stream:
-        while chunk := stream.read(sources.MB):
-            stretch = 0 if b'"' in chunk else stretch + len(chunk)
-            if stretch > sources.LINE_CHARACTERS:
-                limit = f"{sources.LINE_CHARACTERS:,} bytes"
-                raise sources.too_large(source.name, "one value", limit)
+def _whole_text(source: Source) -> str:
+    """Read the file. Raises InputError as soon as a huge stretch has no quotation mark."""
+    content, stretch = bytearray(), 0
+    for chunk in source.chunks():
+        stretch = 0 if b'"' in chunk else stretch + len(chunk)
+        if stretch > sources.LINE_CHARACTERS:
+            raise sources.too_large(source.name, "one value", f"{sources.LINE_CHARACTERS:,} bytes")
+        content += chunk
+    return content.decode(source.encoding, errors="replace")
 
 
 def _shorten_texts(item: Any, source: Source, place: str) -> Iterator[Problem]:

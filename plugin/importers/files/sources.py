@@ -187,15 +187,15 @@ class Source:
 
     def read(self) -> bytes:
         """Return the whole content, if it fits in memory."""
-        self.check_fits_in_memory()
-        with self.open() as stream:
-            return stream.read()
+        return b"".join(self.chunks())
 
-    def check_fits_in_memory(self) -> None:
-        """Raise InputError if the unpacked content is too large to be read whole."""
+    def chunks(self) -> Iterator[bytes]:
+        """Yield the content a megabyte at a time. Raises InputError if it won't fit in memory."""
         with self.open() as stream:
-            if self.size > IN_MEMORY_BYTES or stream.seek(0, io.SEEK_END) > IN_MEMORY_BYTES:
-                raise too_large(self.name, "its size", f"{IN_MEMORY_BYTES // MB:,} MB")
+            while chunk := stream.read(MB):
+                if max(self.size, stream.tell()) > IN_MEMORY_BYTES:
+                    raise too_large(self.name, "its size", f"{IN_MEMORY_BYTES // MB:,} MB")
+                yield chunk
 
     @cached_property
     def head(self) -> bytes:

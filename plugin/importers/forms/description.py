@@ -6,7 +6,7 @@ from collections.abc import Iterable, Sequence
 from ....analytics.pages.cases import explains_ethics
 from ....core.config import VenueConfig
 from ....core.records import AnyRecord, Decision, MetaReview
-from ..decisions import Outcome, outcome_of
+from ..decisions import DecisionMeaning, meaning_of
 from .detection import FormDetector
 from .form import Form, quote
 from .wording import direction
@@ -91,25 +91,27 @@ def decision_labels(records: Iterable[AnyRecord]) -> Counter[str]:
     return Counter(r.label for r in records if isinstance(r, Decision) and not r.deleted)
 
 
-def decision_outcomes(records: Iterable[AnyRecord], config: VenueConfig) -> dict[str, Outcome]:
+def meanings_by_label(
+    records: Iterable[AnyRecord], config: VenueConfig
+) -> dict[str, DecisionMeaning]:
     """Return what each decision's label means. The platform's own verdict overrides the words."""
-    outcomes = {}
+    by_label = {}
     for decision in (r for r in records if isinstance(r, Decision) and not r.deleted):
-        outcome = outcome_of(decision.label, config.decisions)
-        if decision.accepted not in (None, outcome.accepted):
-            outcome = Outcome.ACCEPT if decision.accepted else Outcome.REJECT
-        outcomes[decision.label] = outcome
-    return outcomes
+        meaning = meaning_of(decision.label, config.decisions)
+        if decision.accepted not in (None, meaning.accepted):
+            meaning = DecisionMeaning.ACCEPT if decision.accepted else DecisionMeaning.REJECT
+        by_label[decision.label] = meaning
+    return by_label
 
 
 def describe_decisions(records: Iterable[AnyRecord], config: VenueConfig) -> list[str]:
-    meanings: dict[Outcome, list[str]] = defaultdict(list)
-    for label, outcome in sorted(decision_outcomes(records, config).items()):
-        meanings[outcome].append(quote(label))
-    unknown = meanings.pop(Outcome.UNKNOWN, [])
+    meanings: dict[DecisionMeaning, list[str]] = defaultdict(list)
+    for label, meaning in sorted(meanings_by_label(records, config).items()):
+        meanings[meaning].append(quote(label))
+    unknown = meanings.pop(DecisionMeaning.UNKNOWN, [])
     notices = []
     if meanings:
-        parts = (f"{_some(meanings[o])} as {o.value}" for o in Outcome if o in meanings)
+        parts = (f"{_some(meanings[o])} as {o.value}" for o in DecisionMeaning if o in meanings)
         notices.append(f"Decisions: read {'; '.join(parts)}.")
     if unknown:
         notices.append(

@@ -5,7 +5,7 @@ from datetime import datetime
 from typing import Literal
 
 from ....core.records import Comment
-from ..decisions import NO_DECISION, Outcome, outcome_of
+from ..decisions import NO_DECISION, DecisionMeaning, meaning_of
 from ..files.cells import column_key
 from ..papers import ImportedPapers, ReviewType
 from ..people import CommitteeMember
@@ -68,11 +68,11 @@ class DownloadContents:
 
     def explain_decision(self, name: str, status: str) -> None:
         """Learn from JSON what one of the site's decisions means, where its name would mislead."""
-        meaning, by_name = outcome_of(status, {}), outcome_of(name, self.batch.config.decisions)
-        is_chairs_choice = by_name is not outcome_of(name, {})
-        if meaning not in (by_name, Outcome.UNKNOWN) and not is_chairs_choice:
+        meaning, by_name = meaning_of(status, {}), meaning_of(name, self.batch.config.decisions)
+        is_chairs_choice = by_name is not meaning_of(name, {})
+        if meaning not in (by_name, DecisionMeaning.UNKNOWN) and not is_chairs_choice:
             explained = f"{name} ({status})"
-            is_clear = outcome_of(explained, {}) is meaning
+            is_clear = meaning_of(explained, {}) is meaning
             self._explained[column_key(name)] = explained if is_clear else status
 
     def decide(self) -> None:

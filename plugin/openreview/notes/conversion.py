@@ -33,7 +33,7 @@ from ....core.records import (
     Withdrawal,
 )
 from ...importers.batch import FormLayout, ImportBatch, RawReview
-from ...importers.decisions import Outcome, outcome_of
+from ...importers.decisions import DecisionMeaning, meaning_of
 from ...importers.files.cells import column_key, plain_words
 from ...importers.forms import questions, wording
 from ..names import excludes_seniors, is_anonymous, is_person, label_of, own_name, pseudonym_of
@@ -120,11 +120,11 @@ def add_decision(batch: ImportBatch, note: Note, reply: ReplyFields) -> None:
     label, reply = note.text(*keys), _as_guarded(note, reply, keys)
     if not label and not note.deleted:
         raise MalformedNoteError("it is a decision without a `decision` field")
-    outcome = outcome_of(label, decision_meanings(note, batch.config))
+    meaning = meaning_of(label, decision_meanings(note, batch.config))
     comment = reasoning(note, tuple(key for key in keys if note.text(key) == label))
-    batch.records.append(Decision(**reply, label=label, accepted=outcome.accepted, comment=comment))
-    if outcome in (Outcome.WITHDRAWN, Outcome.DESK_REJECT):
-        status = Withdrawal(**reply, status=outcome.status)
+    batch.records.append(Decision(**reply, label=label, accepted=meaning.accepted, comment=comment))
+    if meaning in (DecisionMeaning.WITHDRAWN, DecisionMeaning.DESK_REJECT):
+        status = Withdrawal(**reply, status=meaning.status)
         batch.records.append(replace(status, id=f"{note.id}-status"))
 
 
@@ -138,7 +138,7 @@ def add_implied_decision(batch: ImportBatch, note: Note, label: str, audience: A
             deleted=note.deleted,
             audience=audience,
             label=label,
-            accepted=outcome_of(label, batch.config.decisions).accepted,
+            accepted=meaning_of(label, batch.config.decisions).accepted,
         )
     )
 

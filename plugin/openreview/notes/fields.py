@@ -10,7 +10,7 @@ from ....core.config import VenueConfig
 from ....core.identifiers import Pseudonyms, masked
 from ....core.records import SECTION_BREAK, Audience, Deadlines, Person
 from ...importers.batch import FormLayout, ImportBatch, RawReview
-from ...importers.decisions import Outcome, outcome_of, recommends_acceptance
+from ...importers.decisions import DecisionMeaning, meaning_of, recommends_acceptance
 from ...importers.files.cells import plain_words
 from ...importers.forms import questions, wording
 from ...importers.forms.questions import Question
@@ -148,7 +148,7 @@ def recommendation_fields(meta_review: Note) -> tuple[str, ...]:
 def decision_meanings(note: Note, config: VenueConfig) -> dict[str, str]:
     """Return what the venue's labels mean. The config file's come first, and so override."""
     given = note.extras.get(DECISIONS_KEY)
-    known = [outcome.value for outcome in Outcome]
+    known = [meaning.value for meaning in DecisionMeaning]
     venues = {k: v for k, v in given.items() if v in known} if isinstance(given, dict) else {}
     return {**config.decisions, **venues, **config.decisions}
 
@@ -314,25 +314,29 @@ def read_decision_labels(group: Json, stage: Json) -> dict[str, str]:
     labels = strings([dig(option, "value") or option for option in offered])
     path = ("content", "accept_decision_options", "value")
     accepting = strings(dig(group, *path) or dig(stage, *path))
-    outcomes = {label: _meaning(label, accepting) for label in labels or accepting}
+    by_label = {label: _meaning(label, accepting) for label in labels or accepting}
     return {
-        label: (Outcome.UNDECIDED if outcome is Outcome.UNKNOWN else outcome).value
-        for label, outcome in outcomes.items()
+        label: (DecisionMeaning.UNDECIDED if meaning is DecisionMeaning.UNKNOWN else meaning).value
+        for label, meaning in by_label.items()
     }
 
 
-def _meaning(label: str, accepting: tuple[str, ...]) -> Outcome:
+def _meaning(label: str, accepting: tuple[str, ...]) -> DecisionMeaning:
     """Decide what a label means, from its wording and the venue's list of accepting labels."""
-    worded, words = outcome_of(label, {}), plain_words(label)
+    worded, words = meaning_of(label, {}), plain_words(label)
     if label in accepting:
         if "accept" in words:
-            return Outcome.REJECT if worded is Outcome.REJECT else Outcome.ACCEPT
+            return (
+                DecisionMeaning.REJECT
+                if worded is DecisionMeaning.REJECT
+                else DecisionMeaning.ACCEPT
+            )
         # AAAI lists "Proceed to Phase 2", so that OpenReview keeps those papers in review.
-        return Outcome.UNDECIDED if _NEXT_ROUND.search(words) else Outcome.ACCEPT
-    is_left_out = worded is Outcome.ACCEPT and "accept" in words
-    is_final = worded is Outcome.UNKNOWN and not _NEXT_ROUND.search(words)
+        return DecisionMeaning.UNDECIDED if _NEXT_ROUND.search(words) else DecisionMeaning.ACCEPT
+    is_left_out = worded is DecisionMeaning.ACCEPT and "accept" in words
+    is_final = worded is DecisionMeaning.UNKNOWN and not _NEXT_ROUND.search(words)
     if accepting and (is_left_out or is_final):
-        return Outcome.UNDECIDED if _STILL_OPEN.search(words) else Outcome.REJECT
+        return DecisionMeaning.UNDECIDED if _STILL_OPEN.search(words) else DecisionMeaning.REJECT
     return worded
 
 

@@ -10,7 +10,7 @@ from support.service import Service, cli
 
 from chairside.core.db.jobs import JobKind
 from chairside.core.errors import LockoutError, TryLaterError
-from chairside.plugin.openreview.client import Pacer, current_pauses
+from chairside.plugin.openreview.client import RateLimitAdapter, current_pauses
 from chairside.workers.jobs import ingesting
 
 
@@ -83,16 +83,16 @@ def answer(status=200, **headers):
 )
 def test_any_form_of_the_reset_gives_a_bounded_pause(service, reset, minutes):
     before = datetime.now(UTC)
-    Pacer(service.store, "account").heed(answer(limit=20, remaining=0, reset=reset))
+    RateLimitAdapter(service.store, "account").heed(answer(limit=20, remaining=0, reset=reset))
     (pause,) = service.read(current_pauses)
     assert before <= pause.until - timedelta(minutes=minutes) <= datetime.now(UTC)
 
 
 def test_a_lockout_outlasts_a_late_answer_and_binds_one_account(service):
-    pacer, request = Pacer(service.store, "account"), answer().request
+    adapter, request = RateLimitAdapter(service.store, "account"), answer().request
     with pytest.raises(LockoutError):
-        pacer.heed(answer(429, reset=1800))
-    pacer.heed(answer(limit=20, remaining=1, reset=1))
-    Pacer(service.store, "another").wait_for_turn(request)
+        adapter.heed(answer(429, reset=1800))
+    adapter.heed(answer(limit=20, remaining=1, reset=1))
+    RateLimitAdapter(service.store, "another").wait_for_turn(request)
     with pytest.raises(TryLaterError, match="locked"):
-        pacer.wait_for_turn(request)
+        adapter.wait_for_turn(request)

@@ -67,7 +67,7 @@ def test_an_entry_that_no_longer_decodes_is_awaited(service):
     with service.store.writing() as connection:
         damaged = update(schema.reports).filter_by(submission_id="p2")
         connection.execute(damaged.values(entry=msgspec.msgpack.encode({"of": "another shape"})))
-    assert service.read(service.chair_view("pat").queue_and_awaited)[1] == {"p2"}
+    assert service.read(service.chair_view("pat").queue).awaited == {"p2"}
     assert "1 report is still being made" in words(service.get("pat", ""))
 
 
@@ -91,7 +91,7 @@ def test_what_is_stored_of_each_chairs_reports_is_what_those_give(database, serv
             for extract in extracts:
                 stored = list(chair_view.each_report(connection, extract))
                 assert stored == list(map(extract, reports)) and any(stored)
-            entries = {e.submission_id: e.workflow for e in chair_view.queue(connection)}
+            entries = {e.submission_id: e.workflow for e in chair_view.queue(connection).ranked}
             assert entries == {report.paper.id: report.entry().workflow for report in reports}
 
 
@@ -122,3 +122,11 @@ def test_searching_the_index_gives_the_rights_that_asking_about_every_submission
             assert service.read(chair_view.audiences) == expected
             has_conflicts = any(own.has_conflict for own in rights.values())
             assert service.read(chair_view.has_conflicts) == has_conflicts
+
+
+@pytest.mark.parametrize("person", ROLES)
+def test_asking_about_many_submissions_gives_the_same_rights(service, monkeypatch, person):
+    audiences, ids = service.chair_view(person).audiences, ["p1", "p2", "p5", "missing"]
+    loaded = service.read(audiences, ids)
+    monkeypatch.setattr("chairside.plugin.service.chair_view._MOST_LOADED_WITHOUT_SEARCH", 0)
+    assert service.read(audiences, ids) == loaded != {}

@@ -1,15 +1,21 @@
 import json
 from io import BytesIO
 
+import pytest
 from support.openreview import VENUE
 from support.service import PAGES, cli, submit
 
 from chairside.analytics.pages.analysis import as_json
-from chairside.analytics.studies import bias
+from chairside.analytics.studies import bias, suite
 from chairside.core.db.accounts import load_chair
 from chairside.core.permissions import chair_id
 from chairside.plugin.service.chair_view import ChairView
-from chairside.plugin.service.stored_analyses import ANALYSED, ChairAnalysis, load_groups
+from chairside.plugin.service.stored_analyses import (
+    ANALYSED,
+    ChairAnalysis,
+    load_groups,
+    mark_outdated_analyses,
+)
 
 
 def analysis_of(service, person):
@@ -70,6 +76,28 @@ def test_the_analysis_follows_decisions_that_are_edited(live, conference, openre
     live.send(conference.respond(3, 1))
     settle(live)
     assert live.read(ANALYSED.get, VENUE) == last
+
+
+@pytest.mark.parametrize(("label", "runs", "accepted"), [("Accept", 1, 2), ("Reject", 2, 1)])
+def test_a_running_analysis_is_made_again_only_if_it_missed_a_change(
+    live, conference, openreview, monkeypatch, label, runs, accepted
+):
+    def analyze_while_a_decision_is_edited(venue, *arguments, **keywords):
+        sizes.append(len(venue.papers))
+        if len(venue.papers) == 6 and sizes.count(6) == 1:
+            note = {"id": edits[0]["note"]["id"], "content": {"decision": {"value": label}}}
+            live.send(openreview.edit(edits[0]["invitation"], note))
+            live.work("read", "fit", "report")
+            mark_outdated_analyses(live.store, VENUE, live.context.pseudonyms)
+        return analyze(venue, *arguments, **keywords)
+
+    sizes, analyze = [], suite.analyze
+    monkeypatch.setattr(suite, "analyze", analyze_while_a_decision_is_edited)
+    edits = [conference.decide(n, "Accept" if n < 3 else "Reject") for n in range(1, 7)]
+    live.send(edits)
+    settle(live)
+    assert sizes.count(6) == runs
+    assert analysis_of(live, "pat").studies[0].result.figures["accepted"] == accepted
 
 
 def test_a_hidden_decision_changes_neither_an_analysis_nor_when_it_is_made(live, conference):

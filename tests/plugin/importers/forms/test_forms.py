@@ -4,7 +4,7 @@ import pytest
 from support.exports import cmt_reviews, note, read, write_cmt, write_notes
 
 from chairside.core.errors import InputError
-from chairside.plugin.importers.decisions import Outcome, outcome_of
+from chairside.plugin.importers.decisions import DecisionMeaning, meaning_of
 from chairside.plugin.importers.forms import wording
 from chairside.plugin.importers.forms.wording import numbered
 
@@ -336,26 +336,26 @@ def test_confidential_wording(question, is_confidential):
 @pytest.mark.parametrize(
     ("label", "outcome"),
     [
-        ("Accept: notable-top-5%", Outcome.ACCEPT),
-        ("Accept with minor revision", Outcome.ACCEPT),
-        ("Poster", Outcome.ACCEPT),
-        ("1", Outcome.ACCEPT),
-        ("Not accepted", Outcome.REJECT),
-        ("Invite to Workshop Track", Outcome.REJECT),
-        ("DeskReject", Outcome.DESK_REJECT),
-        ("Withdrawn", Outcome.WITHDRAWN),
-        ("Proceed to Phase 2", Outcome.UNDECIDED),
-        ("Revision", Outcome.UNDECIDED),
-        ("Reject as long, accept as short", Outcome.UNKNOWN),
-        ("Shepherd", Outcome.UNKNOWN),
-        ("Do not accept", Outcome.REJECT),
-        ("Non-accepted", Outcome.REJECT),
-        ("Not rejected", Outcome.UNKNOWN),
-        ("Pending acceptance", Outcome.UNKNOWN),
+        ("Accept: notable-top-5%", DecisionMeaning.ACCEPT),
+        ("Accept with minor revision", DecisionMeaning.ACCEPT),
+        ("Poster", DecisionMeaning.ACCEPT),
+        ("1", DecisionMeaning.ACCEPT),
+        ("Not accepted", DecisionMeaning.REJECT),
+        ("Invite to Workshop Track", DecisionMeaning.REJECT),
+        ("DeskReject", DecisionMeaning.DESK_REJECT),
+        ("Withdrawn", DecisionMeaning.WITHDRAWN),
+        ("Proceed to Phase 2", DecisionMeaning.UNDECIDED),
+        ("Revision", DecisionMeaning.UNDECIDED),
+        ("Reject as long, accept as short", DecisionMeaning.UNKNOWN),
+        ("Shepherd", DecisionMeaning.UNKNOWN),
+        ("Do not accept", DecisionMeaning.REJECT),
+        ("Non-accepted", DecisionMeaning.REJECT),
+        ("Not rejected", DecisionMeaning.UNKNOWN),
+        ("Pending acceptance", DecisionMeaning.UNKNOWN),
     ],
 )
 def test_decisions(label, outcome):
-    assert outcome_of(label, {}) is outcome
+    assert meaning_of(label, {}) is outcome
 
 
 def test_a_stray_rating_among_few_is_reported_too(tmp_path):
