@@ -353,7 +353,7 @@ def _load_states(store: Store, venue: str, ids: set[str] | None = None) -> list[
             paper.submission,
             {thread.id: thread.review.rating for thread in paper.threads},
             {thread.id: digest(thread.review.text) for thread in paper.threads},
-            paper.decision and paper.decision.label,
+            paper.decision.label if paper.decision else None,
         )
         for batch in load_in_batches(store, venue, ids)
         for paper in batch.papers
