@@ -27,7 +27,7 @@ def service():
 
 
 def entry(service, person, id):
-    queue = service.read(service.chair_view(person).queue)
+    queue = service.read(service.chair_view(person).queue).ranked
     return next(one for one in queue if one.submission_id == id)
 
 

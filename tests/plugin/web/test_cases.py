@@ -36,7 +36,7 @@ def take_step(service, person, status, id="p2", text="The ethics <chairs>", seen
 
 
 def held_back(service):
-    entries = service.read(service.chair_view("pat").queue)
+    entries = service.read(service.chair_view("pat").queue).ranked
     flags = ((entry, flag) for entry in entries for flag in entry.flags)
     return {e.submission_id: flag.status for e, flag in flags if flag.reason.kind == "case"}
 

@@ -37,7 +37,8 @@ def ask(committee, person, action="record", path=DRAFT, **form):
 
 
 def faults(committee, person="pat"):
-    flags = (f for e in committee.read(committee.chair_view(person).queue) for f in e.flags)
+    queue = committee.read(committee.chair_view(person).queue)
+    flags = (flag for entry in queue.ranked for flag in entry.flags)
     return [flag.label for flag in flags if flag.reason.kind is FlagKind.REVIEW_FAULT]
 
 

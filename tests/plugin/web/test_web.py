@@ -35,7 +35,7 @@ OPEN_ROUTES = {
 TESTED_APART = ("area-chair", "reminders", "notes_and_questions", "worksheet", "reviewers")
 TESTED_APART += ("accounts.claim", "committee", "exports", "settings", "uploads")
 TESTED_APART += ("chase/authors", "cases.", "revisions", "meta_review_drafts")
-TESTED_APART += ("phrases", "planted_phrases", "analysis.set_groups")
+TESTED_APART += ("phrases", "planted_phrases", "analysis.set_groups", "downloads.reviewers")
 
 
 @pytest.fixture
