@@ -137,7 +137,7 @@ def show(name: str, rate: float, remark: str = "") -> None:
 @click.command(help=__doc__)
 @click.argument("venue", type=click.Path(exists=True, path_type=Path))
 @click.option("--reviews", default=400, show_default=True, help="Transformers read a tenth.")
-@click.option("--transformers/--no-transformers", default=True, help="Also time MiniLM and best.")
+@click.option("--transformers/--no-transformers", default=True, help="Also time MiniLM.")
 def main(venue: Path, reviews: int, transformers: bool) -> None:
     torch.set_num_threads(1)
     threadpool_limits(1)
