@@ -126,14 +126,6 @@ class WorkerPool:
                 waiting.extend(islice(started, 1))
                 yield result
 
-    def start(self, work: Callable[[], Result]) -> Callable[[], Result]:
-        """Start work that needs no models, and return a function that waits for its result."""
-        if self._pool is None:
-            return work
-        with _explaining_deaths():
-            started: Future[Result] = self._pool.submit(work)
-        return _explaining_deaths()(started.result)
-
 
 def reduce_garbage_collection() -> None:
     """Look for reference cycles less often. A run makes millions of objects and few cycles."""

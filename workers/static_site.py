@@ -132,30 +132,30 @@ def _write_folder(
     target: Path,
     for_each_report: Callable[[Callable[[Report], Extracts]], Iterable[Extracts]],
 ) -> list[QueueEntry]:
-    # Whatever goes wrong, the processes must stop before their folder is removed.
-    with staged_output(target, "report") as stage, pool:
+    with staged_output(target, "report") as stage:
         folder = _Folder(stage, page_names([paper.id for paper in venue.papers]))
         # There is no queue yet, and the submissions' pages need none.
         visit = FolderVisit(venue.name, venue.config, Overview([], venue.now))
-        written = for_each_report(partial(folder.write_submission, visit))
-        extracts = {taken[Report.entry].submission_id: taken for taken in written}
+        # Whatever goes wrong, the processes must stop before their folder is removed. Stopping
+        # them now also frees their memory for the workbook.
+        with pool:
+            written = for_each_report(partial(folder.write_submission, visit))
+            extracts = {taken[Report.entry].submission_id: taken for taken in written}
         ranked = rank(taken[Report.entry] for taken in extracts.values())
         visit = FolderVisit(venue.name, venue.config, Overview(ranked, venue.now), extracts)
 
         tables = {file.name: file.table(visit) for file in DOWNLOADS if file.is_open_to(visit)}
-        sheets = [file.table(visit).listed() for file in in_workbook(visit)]
-        # The workbook takes as long as all that follows, so another process makes it meanwhile.
-        workbook = pool.start(partial(tables_as_workbook, sheets, forums_of(ranked)))
         for name, table in tables.items():
             with (stage / name).open("w", encoding="utf-8", newline="") as file:
                 file.writelines(csv_chunks(table.columns, table.rows))
+        sheets = (file.table(visit) for file in in_workbook(visit))
+        (stage / WORKBOOK).write_bytes(tables_as_workbook(sheets, forums_of(ranked)))
         _write_pages(folder, visit, export)
         if export.facts.takes_chair_notes:
             write_results(stage, ranked)
         (stage / "assets").mkdir()
         for asset in ASSETS.iterdir():
             shutil.copyfile(asset, stage / "assets" / asset.name)
-        (stage / WORKBOOK).write_bytes(workbook())
     return ranked
 
 

@@ -110,10 +110,6 @@ class ExportTable:
     rows: Iterable[Mapping[str, object]]
     """A large table makes its rows as they are read, and only once."""
 
-    def listed(self) -> "ExportTable":
-        """Return the table with all its rows made, so that it can be sent to another process."""
-        return ExportTable(self.name, self.columns, list(self.rows))
-
 
 def submissions_table(ranked: Sequence[QueueEntry]) -> ExportTable:
     return ExportTable("submissions", SUBMISSION_COLUMNS, submission_rows(ranked))
