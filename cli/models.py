@@ -403,6 +403,8 @@ def _cell(value: "Cell") -> str:
         return "undefined" if isnan(value) else f"{value:.3f}"
     if isnan(value.estimate):
         return "undefined"
+    if isnan(value.low):
+        return f"{value.estimate:.3f}"
     return f"{value.estimate:.3f} ({value.low:.3f}, {value.high:.3f})"
 
 

@@ -19,11 +19,11 @@ _RESAMPLES = 500
 
 @dataclass(frozen=True, slots=True)
 class MetricEstimate:
-    """A measure's value, with its 95% interval."""
+    """A measure's value, with its 95% interval. The bounds are NaN if it has none."""
 
     estimate: float
-    low: float
-    high: float
+    low: float = np.nan
+    high: float = np.nan
 
 
 def accuracy(truth: ArrayLike, predicted: ArrayLike) -> float:
@@ -99,7 +99,11 @@ def auc(truth: ArrayLike, scores: ArrayLike) -> float:
 
 
 def calibration_error(truth: ArrayLike, probabilities: ArrayLike, bins: int = 10) -> float:
-    """Return the mean gap between predicted and real frequencies, in bins of equal size."""
+    """Return the mean gap between predicted and real frequencies, in bins of equal size.
+
+    Don't give it to `by_paper`. Resampling adds noise to each gap, and noise raises this measure,
+    so the interval would lie too high and could miss the value itself.
+    """
     gaps = np.subtract(probabilities, truth)[np.argsort(probabilities, kind="stable")]
     return float(sum(abs(part.sum()) for part in np.array_split(gaps, bins)) / len(gaps))
 
@@ -109,7 +113,7 @@ def by_paper(
 ) -> MetricEstimate:
     """Apply `metric` to the columns, with a bootstrap interval that draws whole papers."""
     if not len(papers):
-        return MetricEstimate(np.nan, np.nan, np.nan)
+        return MetricEstimate(np.nan)
     arrays = [np.asarray(column) for column in columns]
     numbers: dict[Hashable, int] = {}
     paper_of_row = np.array([numbers.setdefault(paper, len(numbers)) for paper in papers])

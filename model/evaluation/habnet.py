@@ -21,7 +21,7 @@ from ...core.predictions import TextPrediction
 from ...core.progress_callback import Progress, silent
 from .. import metrics
 from ..habnet.predictor import TextPredictor
-from ..metrics import MetricTable, Row, by_paper, spearman
+from ..metrics import MetricEstimate, MetricTable, Row, by_paper, spearman
 from ..text.sentences import FormText
 from ..training.corpus import (
     PastVenue,
@@ -359,5 +359,5 @@ def _decision_row(papers: Sequence[TrainingPaper], probabilities: Column) -> Row
         "Micro-F1": measure(metrics.accuracy, truth, predicted),  # The same, with one label each.
         "Weighted F1": measure(metrics.weighted_f1, truth, predicted),
         "AUC": measure(metrics.auc, truth, probabilities),
-        "Calibration error": measure(metrics.calibration_error, truth, probabilities),
+        "Calibration error": MetricEstimate(metrics.calibration_error(truth, probabilities)),
     }

@@ -14,7 +14,7 @@ from ...core.scales import Scale
 from ...core.venue import Thread, Venue
 from .. import metrics
 from ..habnet.predictor import TextPredictor
-from ..metrics import MetricTable, Row, by_paper
+from ..metrics import MetricEstimate, MetricTable, Row, by_paper
 from ..text.sentences import FormText
 from ..training.corpus import PastVenue, Split, in_batches, papers_of
 from ..venue_fit.fit import VenueFit, fit_venue
@@ -183,8 +183,9 @@ def _acceptance_row(venue: Venue, fit: VenueFit, paper_scores: Mapping[str, floa
     if not decided:
         return {}
     truth, *columns = zip(*decided, strict=True)
-    return {
-        f"Acceptance from {source}: {name}": by_paper(range(len(truth)), metric, truth, column)
-        for source, column in zip(("text", "text and scores"), columns, strict=True)
-        for name, metric in (("AUC", metrics.auc), ("calibration error", metrics.calibration_error))
-    }
+    row: Row = {}
+    for source, column in zip(("text", "text and scores"), columns, strict=True):
+        name = f"Acceptance from {source}"
+        row[f"{name}: AUC"] = by_paper(range(len(truth)), metrics.auc, truth, column)
+        row[f"{name}: calibration error"] = MetricEstimate(metrics.calibration_error(truth, column))
+    return row

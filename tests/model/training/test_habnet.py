@@ -57,6 +57,9 @@ def test_a_chairs_own_model_learns_and_is_measured(tmp_path, table, glove):
     assert 0.8 < spearman["low"] < spearman["estimate"] < spearman["high"]
     assert ratings["Majority"]["Spearman"]["estimate"] is None
     assert decisions[str(out)]["AUC"]["estimate"] > 0.85
+    calibration = decisions[str(out)]["Calibration error"]
+    assert 0 < calibration["estimate"] < 0.5
+    assert calibration["low"] is calibration["high"] is None
     assert {"Naive Bayes", "Logistic regression", "SVM", "TF-IDF ridge"} < ratings.keys()
     assert "Scores alone" in decisions
     assert list(words) == ["Accepted", "Rejected"]
